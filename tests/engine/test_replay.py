@@ -110,6 +110,15 @@ LOOPS = {
         REPLAYED,
         "total = X; for k = 1:30, alpha = sum(u(:))/999; total = total + alpha*u; u = 0.9*u'; end",
     ),
+    "bsxfun": (
+        REPLAYED,
+        "for k = 1:30, u = bsxfun(@times, 0.9*u', X(1,:)) + bsxfun(@(a, b) a - b, Y, u(:,1)); end",
+    ),
+    "cellfun and structfun": (
+        REPLAYED,
+        "c = {u, X}; s.a = Y; s.b = u; for k = 1:30, c = cellfun(@(x) 0.9*x' + s.b, c, 'UniformOutput', false);"
+        "s = structfun(@(x) 0.5*x + 0.01*c{2}, s, 'UniformOutput', false); end, u = c{1} + s.a; clear c s",
+    ),
     "time levels": (
         REPLAYED,
         "E = cat(3, u, u); now = 1; for k = 1:30, E(:,:,3-now) = 0.9*E(:,:,now)'; now = 3 - now; end",

@@ -33,6 +33,7 @@ _ON_THE_HOST = frozenset({
 })  # fmt: skip
 # How the names start of the graphics functions that wait for the user or the clock.
 _WAITING = ("ui", "wait", "ginput", "gtext", "pause", "movie")
+_CALLING = ("feval", "arrayfun", "bsxfun", "cellfun", "structfun")  # only as pure as what they are given
 _LONGEST_PAUSE = 0.05  # seconds
 _BRANCHING: tuple[type, ...] = (tree.If, tree.Switch, tree.Clause)
 _SIMPLE = (tree.Assign, tree.MultiAssign, ir.Evaluate)
@@ -141,7 +142,9 @@ class Choice:
             and node.base.name not in variables
         ):
             builtin = self._builtin(node.base.name)
-            is_pure = builtin is not None and builtin.pure and not builtin.stream and builtin.name != "feval"
+            is_pure = (
+                builtin is not None and builtin.pure and not builtin.stream and builtin.name not in _CALLING
+            )
             return is_pure or self.is_on_host(node) or self.is_on_host(node.base)
         return not isinstance(node, ir.Closure | ir.ShortCircuit)
 

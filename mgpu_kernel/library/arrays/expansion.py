@@ -83,7 +83,7 @@ def _by_columns(function: FunctionHandle, a: Value, b: Value, shape: Shape) -> V
     return prims.reshape(concatenate(1, columns), shape)
 
 
-@builtin("bsxfun", lazy=True)
+@builtin("bsxfun", lazy=True, pure=True)  # the function that it calls counts its own effects
 def bsxfun(fun: Value, a: Value, b: Value) -> Value:
     """bsxfun(fun,A,B) applies an elementwise function, after repeating A and B along their extents of one.
 

@@ -125,7 +125,7 @@ def _must_stay_lazy(value: Value) -> bool:
     return isinstance(value, Lazy) and (value.pinned or value.node.labels is not None)
 
 
-@builtin("cellfun")
+@builtin("cellfun", pure=True, pins=False)  # the function that it calls counts its own effects
 def cellfun(function: Value, *args: Value, nargout: int) -> Value:
     """[A, ...] = cellfun(f, C, ...) calls f on the contents of each cell, and makes arrays of the results.
 
@@ -149,7 +149,7 @@ def cellfun(function: Value, *args: Value, nargout: int) -> Value:
     return application.run([each.items() for each in application.inputs], shape, nargout)
 
 
-@builtin("structfun")
+@builtin("structfun", pure=True, pins=False)
 def structfun(function: Value, *args: Value, nargout: int) -> Value:
     """A = structfun(f, S) calls f on each field of a scalar struct, and makes a column of the results.
 
