@@ -79,7 +79,9 @@ class Probe:
             )
             operands = operands[1] if len(operands) > 1 and type(operands[1]) is list else operands[1:]
             called = operands[0] if type(base) is Ref and base.name == "feval" and operands else base
-            if type(called) in (NamedHandle, AnonymousHandle):
+            if type(called) is str:
+                self.function_name = called
+            elif type(called) in (NamedHandle, AnonymousHandle):
                 self._see_handle(hint_of(kind_of(called)))
         seen = [x.shape if type(x) in _ARRAYS else x if type(x) is float else None for x in operands]
         self.has_varied |= any(
@@ -90,8 +92,6 @@ class Probe:
         if type(base) is Ref and (owner := next((x for x in operands if isinstance(x, Record)), None)):
             self.callee = owner.user_method(base.name) or base
         self.arguments = seen
-        if type(base) is Ref and base.name == "feval" and operands and type(operands[0]) is str:
-            self.function_name = operands[0]
         if type(base) is Ref and base.name == "cellfun":
             self.contents = {
                 at: functools.reduce(join, map(kind_of, _some(cell)), self.contents.get(at))  # type: ignore[misc]

@@ -290,12 +290,13 @@ class StatementWriter(ExpressionWriter):
         if first[0].name != target.name:  # type: ignore[attr-defined]
             return None
         if not others:
-            parts, axis = self.items(first[1:]), 1
+            parts, axis = [*map(self._item, first[1:])], 1
         elif len(first) == 1:
-            parts, axis = f"[{', '.join(f'matrix({self.items(row)})' for row in others)}]", 0
+            parts, axis = [f"matrix({self.items(row)})" for row in others], 0
         else:
             return None
-        return self.unit.mark(value, f"append({parts}, {self.holder(target)}, {target.name!a}, {axis})")
+        listed = ", ".join([self.slot(target), *parts])
+        return self.unit.mark(value, f"append([{listed}], {self.holder(target)}, {target.name!a}, {axis})")
 
     def _assign_several(self, targets: list[tree.Expr], value: tree.Expr) -> str:
         if all(isinstance(target, ir.Variable | tree.Tilde) for target in targets):

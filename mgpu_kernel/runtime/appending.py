@@ -25,17 +25,23 @@ from mgpu_kernel.runtime.values import (
 )
 
 _FEWEST_ROWS = 1000  # of a matrix to which a row is added by a store, since joining costs more
+_GROWING = (np.ndarray, Cell, StringArray, StructArray, Lazy)
 
 
-def append(parts: Sequence[Value], variables: Variables, name: str, axis: int) -> None:
-    """`name = [name, parts]`, in amortised constant time where the new elements go at the end of memory."""
-    can_grow = type(variables[name]) in (np.ndarray, Cell, StringArray, StructArray, Lazy)
-    if can_grow and (len(parts) == 1 or all(map(_is_plain_number, parts))):
-        part = concatenate(axis, parts)
-        if args := _place_after(variables[name], part, axis):
+def append(parts: list[Value], variables: Variables, name: str, axis: int) -> None:
+    """`name = [name, ...]`, in amortised constant time where the new elements go at the end of memory.
+
+    The first part is what the variable held before the others were evaluated, which may have changed it.
+    """
+    can_grow = parts[0] is variables[name] and type(parts[0]) in _GROWING
+    if can_grow and (len(parts) == 2 or all(map(_is_plain_number, parts[1:]))):
+        part = concatenate(axis, parts[1:])
+        if args := _place_after(parts[0], part, axis):
+            del parts[0]  # or the store would copy
             assign(part, variables, name, (("(", args),))
             return
-    variables[name] = concatenate(axis, [indexing.value_of(variables[name]), *parts], True)
+    parts[0] = indexing.value_of(parts[0])
+    variables[name] = concatenate(axis, parts, True)
 
 
 def _is_plain_number(part: Value) -> bool:

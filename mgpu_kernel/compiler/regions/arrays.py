@@ -221,7 +221,7 @@ def room(scope: Scope, dtype: np.dtype, dims: Dims) -> Array:
 
 
 def each(
-    scope: Scope, dims: Dims, body: Callable[[Index], None], trips: str = builder.INDEPENDENT, cost: int = 1
+    scope: Scope, dims: Dims, body: Callable[[Index], object], trips: str = builder.INDEPENDENT, cost: int = 1
 ) -> None:
     """Run a body for every index, in column order unless its trips are independent."""
     if is_small(dims):
@@ -342,6 +342,11 @@ def copied(scope: Scope, array: Array, into: Array | None = None) -> Array:
 def stored(scope: Scope, array: Array) -> Array:
     """The same array in memory."""
     return array if array.data is not None else copied(scope, array)
+
+
+def check(scope: Scope, array: Array) -> None:
+    """Run the guards in an array's rule, and keep none of its elements."""
+    each(scope, array.dims, array.at)
 
 
 def settled(scope: Scope, array: Array) -> Array:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from mgpu_kernel.backends.llvm import cpython as py
@@ -28,12 +29,13 @@ from mgpu_kernel.compiler.regions.arrays import Array
 from mgpu_kernel.compiler.regions.calls import Evaluated
 from mgpu_kernel.compiler.regions.objects import Operand, Thing
 from mgpu_kernel.compiler.regions.scope import DeadEnd, Uncovered
-from mgpu_kernel.compiler.regions.slots import Rest
+from mgpu_kernel.compiler.regions.slots import Rest, Saved
 from mgpu_kernel.compiler.regions.stores import Commit
 from mgpu_kernel.compiler.regions.targets import Targets
 from mgpu_kernel.compiler.regions.variables import merged
 from mgpu_kernel.graph.classes import joined_class
 from mgpu_kernel.graph.nodes import complex_type
+from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.runtime.values import CHAR, Cell, StructArray
 from mgpu_kernel.syntax import tree
 
@@ -46,10 +48,13 @@ def _grows(node: tree.Stmt) -> bool:
 
 class Assignments(Targets):
     def assignment(self, node: tree.Assign) -> None:
-        evaluated: Evaluated = {}
+        with self.gathering() as evaluated:
+            self._assignment(node, evaluated)
+
+    def _assignment(self, node: tree.Assign, evaluated: Evaluated) -> None:
         if self.probe.caution > 2:
             return self.leave_to_interpreter(node, evaluated)
-        if not node.echo and self._appended(node):
+        if not node.echo and self._appended(node, evaluated):
             return None
         value = evaluated[id(node.value)] = self.value(node.value, use="first")
         self._evaluate_subscripts(node.target, evaluated)
@@ -260,7 +265,22 @@ class Assignments(Targets):
                 [each for each in args if not isinstance(each, tree.Colon) and not has_end(each)], evaluated
             )
 
-    def _appended(self, node: tree.Assign) -> bool:
+    @contextlib.contextmanager
+    def _left_unchanged(self, node: Any) -> Iterator[None]:
+        """Guard that calls do not replace a shared variable, so that it may be read after them."""
+        if node.name not in self.linked:
+            yield
+            return
+        word = self.temporary()
+        before = self.present(py.item_of(self.home(node.name), self.key(node.name)))
+        self.require(negated(py.has_type(before, Ref)))
+        self.place(word)[0] = py.hold(before)
+        self.saved += (Saved(node, word=word),)
+        yield
+        self.require(before.equals(py.item_of(self.home(node.name), self.key(node.name))))
+        self.empty(word)
+
+    def _appended(self, node: tree.Assign, evaluated: Evaluated) -> bool:
         """Write `x = [x, ...]` or `x = [x; ...]` as growth in place. False for any other assignment."""
         target, value = node.target, node.value
         if not (
@@ -271,8 +291,8 @@ class Assignments(Targets):
         kind = None if target.name in self.linked else self.kind_of(target.name)
         if bool(across) == bool(below) or hint_of(kind) is str or getattr(kind, "dtype", None) == CHAR:
             return False
-        evaluated: Evaluated = {}
-        rows: Sequence[list[Operand] | None] = [self.operands(row, evaluated) for row in below or [across]]
+        with self._left_unchanged(value.rows[0][0]):
+            rows = [self.operands(row, evaluated) for row in below or [across]]
 
         def append() -> bool:
             if type(kind) is not Numeric or None in rows or None in self.holding(target.name).kinds:

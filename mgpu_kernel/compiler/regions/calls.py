@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +13,14 @@ from mgpu_kernel.backends.llvm.builder import Builder, Function
 from mgpu_kernel.backends.llvm.values import ADDRESS, I64, Pointer, Value
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.compiler.kinds import COMPLEX, Held, Kind, Numeric
-from mgpu_kernel.compiler.regions import arithmetic, arrays, host, objects
+from mgpu_kernel.compiler.regions import arithmetic, arrays, heap, host, objects
 from mgpu_kernel.compiler.regions.arrays import Array
 from mgpu_kernel.compiler.regions.objects import Operand, Thing
 from mgpu_kernel.compiler.regions.scope import Uncovered
-from mgpu_kernel.compiler.regions.slots import Layout, Procedure, Saved
+from mgpu_kernel.compiler.regions.slots import LINKS, Layout, Procedure, Saved
 from mgpu_kernel.compiler.regions.variables import Holding, Variables
 from mgpu_kernel.graph.nodes import BOOL
-from mgpu_kernel.runtime.veil import FUEL
+from mgpu_kernel.runtime.veil import FUEL, WAITING
 from mgpu_kernel.syntax import tree
 
 Evaluated = dict[int, Operand]  # by the id of each node
@@ -55,6 +56,9 @@ class Calls(Variables):
         super().__init__(code, layout, block)
         self.region = region
         self.forbids_calls = False  # here, since their results could not be saved
+        # Those of the statement, and of each operation down to the present one.
+        self._operands: list[Evaluated] = []
+        self._may_let_go = False  # of an object, in the code so far
 
     @property
     def shared_names(self) -> Collection[str]:
@@ -65,9 +69,31 @@ class Calls(Variables):
         """What the interpreter would find under a name; for one of the `shared_names`, its dict."""
         raise NotImplementedError
 
+    @contextlib.contextmanager
+    def gathering(self) -> Iterator[Evaluated]:
+        """Where a statement or an operation keeps its operands while the later ones are evaluated."""
+        self._operands.append({})
+        try:
+            yield self._operands[-1]
+        finally:
+            self._operands.pop()
+
+    def before_effect(self) -> None:
+        """The interpreter would not get here past an error in an earlier operand, whose guards may yet wait."""
+        if self.forbids_calls:
+            raise NotInline
+        outer, self.node = self.node, None
+        try:
+            for operand in (each for evaluated in self._operands[:-1] for each in evaluated.values()):
+                if isinstance(operand, Array) and operand.is_risky:
+                    arrays.check(self, operand)
+        finally:
+            self.node = outer
+
     def _before_call(self) -> None:
         if self.forbids_calls:
             raise NotInline
+        self._may_let_go = True
         for thing, node in self.borrowed:
             self.place(word := self.temporary())[0] = py.hold(thing)
             if node is not None:
@@ -85,8 +111,7 @@ class Calls(Variables):
         ]
 
     def _site(self, node: tree.Node, found: Mapping[str, Any], nargout: int | None) -> host.HostSite:
-        if self.forbids_calls:
-            raise NotInline
+        self.before_effect()
         return host.HostSite(self.region, self.layout.procedure.unit, node, list(found), nargout)
 
     def interpret(
@@ -132,12 +157,15 @@ class Calls(Variables):
         general, found = host.parameters(node, evaluated, self.shared_names, names)
         site, code = self._site(general, found, None), self.code
         args, own = self._arguments(found), [] if home is not None else names
-        variables = self.keep(py.api(code, "PyDict_New", ADDRESS)) if home is None else home
+        lent = self.temporary() if home is None else 0
+        variables = self.keep(py.api(code, "PyDict_New", ADDRESS), lent) if home is None else home
         for name in own:
             self._hold_as_object(name)
         word = self.temporary()
         with self.at(node):
+            self.lent = lent
             self._before_call()
+            self.lent = 0
             places = {
                 name: (code.address_of(name), self.thing_place(name), self.block + self.layout.slot(name).tag)
                 for name in own
@@ -169,6 +197,21 @@ class Calls(Variables):
                 host.poll(self.code, self.block, self.board, self.code.address_of(self.region.idle))
             )
             self.node = outer
+
+    def run_destructors(self) -> None:
+        """Those that wait, if this function may have let go of an object."""
+        if not (self.region.has_destructors and self.code.function.is_reachable):
+            return
+        self._may_let_go |= bool(self.shared_names) or any(
+            type(kind) is Held for name, each in self.state.items() if name != LINKS for kind in each.kinds
+        )
+        if self._may_let_go:
+            with self.code.when(self.board[WAITING].differs(0), rarely=True):
+                self.announce_call()
+                place = self.place(self.temporary())
+                goes_on = host.called(self.block, self.board, self.region.run_destructors, [], place)
+                self._require_return(goes_on)
+                heap.replace(self.code, place, py.null(self.code))
 
     def save(self, node: tree.Expr, results: Sequence[Operand]) -> list[Operand]:
         """Keep the results of an operation that has an effect, for the interpreter to find."""
@@ -213,8 +256,7 @@ class Calls(Variables):
     def call_version(self, procedure: Procedure, args: Sequence[Operand], nargout: int) -> list[Operand]:
         node = self.node
         assert isinstance(node, tree.Expr)
-        if self.forbids_calls:
-            raise NotInline
+        self.before_effect()
         args = [objects.unpacked(self, each) for each in args]
         version: Version = self.region.version(
             procedure, tuple(map(objects.kind_held, args)), nargout, self.probe
@@ -234,6 +276,7 @@ class Calls(Variables):
         for name, kind in zip(names, version.results, strict=True):
             self.changed(name, kind)
         self.saved += (Saved(node, names),)
+        self.run_destructors()
         return [self._read_hidden(name) for name in names]
 
     def attempt(self, write: Callable[[], Any]) -> Any:

@@ -49,8 +49,7 @@ class Expressions(Invocations):
         """One value if `nargout` is None. For 0, an expression that the interpreter runs gives its list."""
         if isinstance(node, ir.Constant):
             return [objects.literal(self, node.value)]
-        evaluated: Evaluated = {}
-        with self.at(node):
+        with self.at(node), self.gathering() as evaluated:
             probe = self.probe
             self.size = max(self.size, probe.size)
             results = (
@@ -94,7 +93,7 @@ class Expressions(Invocations):
         """None if any is a list of other than one value, which only the interpreter can spread."""
         for position, node in enumerate(nodes):
             if _is_list(node):
-                self._evaluate_early(nodes[position + 1 :], evaluated)
+                self._evaluate_early(nodes[position:], evaluated)
                 return None
             if id(node) not in evaluated:
                 evaluated[id(node)] = (
@@ -117,6 +116,20 @@ class Expressions(Invocations):
             if _is_plain_argument(node) and not _is_list(node) and id(node) not in evaluated:
                 if (operand := self.attempt(functools.partial(inert, node))) is not None:
                     evaluated[id(node)] = operand
+            if id(node) not in evaluated and self._may_call_user(node):
+                return
+
+    def _may_call_user(self, root: tree.Expr) -> bool:
+        """Whether it names a function that is not a pure builtin, or has been seen to call one."""
+        for node in tree.walk(root):
+            callee = node.note and node.note.callee
+            if isinstance(node, ir.Variable) and self.closure is None and not self.is_variable(node.name):
+                callee = self.region.ref(self.layout, node.name) if node.name not in self.linked else node
+            if callee and not (
+                type(callee) is Ref and getattr(self.region.meaning(callee)[0], "pure", False)
+            ):
+                return True
+        return False
 
     def _evaluate_arguments(self, step: tree.Expr, evaluated: Evaluated) -> None:
         """Of a step that is left to the interpreter."""

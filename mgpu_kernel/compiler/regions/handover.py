@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mgpu_kernel.compiler import ir, loops
 from mgpu_kernel.compiler.probes import probe_of
-from mgpu_kernel.compiler.regions import host
+from mgpu_kernel.compiler.regions import host, usage
 from mgpu_kernel.compiler.regions.slots import (
     BELOW,
     CAPTURED,
@@ -31,7 +31,7 @@ from mgpu_kernel.compiler.statements import StatementWriter
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.errors import Location
 from mgpu_kernel.interrupts import uninterrupted
-from mgpu_kernel.runtime import context
+from mgpu_kernel.runtime import context, destructors
 from mgpu_kernel.runtime.calls import Function, fixed_ref
 from mgpu_kernel.runtime.faults import PART_OF_CALLER, recursion_limit
 from mgpu_kernel.runtime.frames import RECURSION_LIMIT, Frame
@@ -86,6 +86,13 @@ def _frame_of(block: Block) -> Frame:
     return frame
 
 
+class _Lifted(NamedTuple):
+    """A frame that a call has asked for, and what the statement had read from it by then."""
+
+    frame: Frame
+    reads: list[tuple[ir.Variable, Value]]
+
+
 @uninterrupted
 def lift_veil(is_for_all: bool) -> None:
     """Give all running compiled code its frames. Each piece then stops as soon as its call returns."""
@@ -93,7 +100,12 @@ def lift_veil(is_for_all: bool) -> None:
     for position, block in enumerate(running_blocks(veil.words[TOP])):
         if block.address in veil.lifted or not (position or is_for_all or block.words[BELOW] == len(stack)):
             return
-        frame = veil.lifted[block.address] = _frame_of(block)
+        frame, exit = _frame_of(block), block.exit
+        if exit.lent:
+            frame.variables |= block.thing(exit.lent)
+        earlier = usage.read_before(exit.node, exit.statement) if exit.trail else []
+        reads = [(each, value) for each in earlier if (value := frame.get(each.name)) is not None]
+        veil.lifted[block.address] = _Lifted(frame, reads)
         block.words[STOP] = 1
         for name in block.layout.read_only:  # so that clearing one ends its value
             block.take(name)
@@ -231,13 +243,17 @@ class Remainder:
     def __init__(self, block: Block) -> None:
         layout, exit, veil = block.layout, block.exit, context.active.veil
         self.is_on_stack = block.address in veil.lifted
-        self.frame = veil.lifted.pop(block.address) if self.is_on_stack else _frame_of(block)
+        lifted: _Lifted = veil.lifted.pop(block.address, None) or _Lifted(_frame_of(block), [])
+        self.frame, reads = lifted
         give_variables(block, self.frame)
         for name, word in exit.copied:  # a copy of `complex(x, 0)` would turn real
             if (original := block.take_thing(word)) is not None:
                 self.frame.variables[name] = as_held(original)
         error, outcome = block.take_thing(ERROR), block.take_thing(OUTCOME)
-        given = _saved_results(block, exit)
+        given: list[tuple[Any, Any]] = [
+            (node, [value]) for node, value in reads if self.frame.get(node.name) is not value
+        ]
+        given += _saved_results(block, exit)
         if outcome is not None:
             given.append((exit.node, outcome))
         elif error is not None and (exit.node is not None or not isinstance(error, Exception)):
@@ -267,6 +283,7 @@ class Remainder:
         return loops.remaining_trips(level.loop.note.site, self.frame, trips, trip + 1)
 
     def run(self) -> Any:
+        destructors.run_waiting()
         return self._run(self.frame, self._trips, *self._given)
 
 

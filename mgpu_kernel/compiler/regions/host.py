@@ -103,6 +103,20 @@ class _CallWriter(StatementWriter):
     def holder(self, variable: ir.Variable) -> str:
         return f"p_{variable.name}" if variable.home == IN_PARAMETER else super().holder(variable)
 
+    def slot(self, variable: ir.Variable) -> str:
+        """Any other is read again if an earlier part of the call has asked for the workspace."""
+        given = super().slot(variable)
+        if variable.home != "parameter" or variable.name.isdigit():
+            return given
+        lifted, latest = map(self.unit.constant, (context.active.veil.lifted, _latest))
+        return f"({latest}({variable.name!a}, {given}) if {lifted} else {given})"
+
+
+def _latest(name: str, given: Any) -> Any:
+    veil = context.active.veil
+    lifted = veil.lifted.get(veil.words[TOP])
+    return given if lifted is None else lifted.frame.home(name).get(name, given)
+
 
 class HostSite:
     """One call, with the time that it has taken. Its Python is written when the region is finished."""

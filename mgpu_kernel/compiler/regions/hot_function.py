@@ -30,7 +30,7 @@ from mgpu_kernel.compiler.regions.tiers import CallTier, ClosureTier
 from mgpu_kernel.compiler.regions.versions import Versions
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import I32
-from mgpu_kernel.runtime import context
+from mgpu_kernel.runtime import context, destructors
 from mgpu_kernel.runtime.faults import enter_native
 from mgpu_kernel.runtime.values import Cell, Value
 from mgpu_kernel.runtime.veil import TOP
@@ -191,6 +191,7 @@ def _finish(address: int) -> Sequence[Value] | None:
     errors, outcome = [block.take_thing(ERROR)], block.take_thing(OUTCOME)
     saved = [[block.take(name) for name in each.names] for each in block.exit.saved]
     block.clear()
+    destructors.run_waiting()
     if errors[0] is not None:
         raise errors.pop()
     return saved[0] if saved else outcome

@@ -325,8 +325,7 @@ class Invocations(Calls):
             low, high = [1, *(arrays.whole_number(self, each) for each in args.pop(0).items())][-2:]
             self.require(low <= high)
             scaled = lambda x: (x * (high - low + 1)).call("floor") + low  # noqa: E731
-        if self.forbids_calls:
-            raise NotInline
+        self.before_effect()
         if nargout > 1 or self.probe.size > draws.LARGEST:
             raise Uncovered
         assert isinstance(self.node, tree.Expr)

@@ -32,7 +32,7 @@ from mgpu_kernel.compiler.regions.slots import (
 from mgpu_kernel.compiler.regions.statements import Statements
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL
-from mgpu_kernel.runtime import context, dispatch
+from mgpu_kernel.runtime import context, destructors, dispatch
 from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.runtime.frames import RECURSION_LIMIT
 from mgpu_kernel.runtime.registry import BUILTINS, Builtin
@@ -58,6 +58,10 @@ def _member(ref: Ref, name: str) -> Ref | None:
         return context.active.catalog.member(ref, name)[0]
     except (MatlabError, OSError):
         return None
+
+
+def _has_destructors() -> bool:
+    return context.active.veil.has_destructors
 
 
 def _method(kind: Any, name: str, viewpoint: Any) -> Any:
@@ -131,6 +135,10 @@ class Region:
         """The function to which `object.name(...)` gives the object and the arguments, if any."""
         return self._assumed(_method, kind, name, viewpoint)
 
+    @property
+    def has_destructors(self) -> bool:
+        return self._assumed(_has_destructors)
+
     def stream(self, builtin: Builtin, kind: str) -> Any:
         if not self.may_draw:
             raise Refusal
@@ -142,7 +150,7 @@ class Region:
 
     def _circumstances(self) -> Any:
         active = context.active
-        return active.catalog.generation, active.engine.settings, active.engine.tape
+        return active.catalog.generation, active.engine.settings, active.engine.tape, _has_destructors()
 
     def is_valid(self) -> bool:
         """Whether its names still mean what they did. If so, it gets ready to run."""
@@ -161,6 +169,10 @@ class Region:
         """Stop all running compiled code if a host call has changed what its names mean."""
         if self._circumstances() != self.circumstances or not self.is_valid():
             handover.stop_all()
+
+    def run_destructors(self) -> None:
+        destructors.run_waiting()
+        self.check_assumptions()
 
     def learn(self) -> None:
         """Raise the caution of each operation whose guard has failed: once, and again if it fails often."""

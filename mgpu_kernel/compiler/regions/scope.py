@@ -56,6 +56,7 @@ class Scope:
         self.borrowed: tuple[Borrowed, ...] = ()  # since the statement's last call
         self.suspects: tuple[tree.Node, ...] = ()  # operations whose guards wait for a loop over their result
         self.copied: tuple[tuple[str, int], ...] = ()  # see `Exit`
+        self.lent = 0  # likewise
         self.state: Any = {}  # what is known of each variable; it is replaced, never changed
         self.size = 0  # the most elements that the statement has been seen to work on
         self.is_heavy = False  # whether the present loop's trips may take long
@@ -118,6 +119,7 @@ class Scope:
             is_dead_end,
             is_in_loop,
             self.copied,
+            self.lent,
         )
         if key not in self._exits:
             self._exits[key] = self.code.label(), len(self.layout.exits)
@@ -130,6 +132,7 @@ class Scope:
                     is_dead_end,
                     self.suspects * is_in_loop,
                     self.copied,
+                    self.lent,
                 )
             )
         return self._exits[key]
@@ -203,9 +206,9 @@ class Scope:
     def empty(self, word: int) -> None:
         heap.replace(self.code, self.place(word), self.code.typed(0, ADDRESS))
 
-    def keep(self, thing: Value) -> Value:
+    def keep(self, thing: Value, word: int = 0) -> Value:
         """Take over a new reference, until the statement ends."""
-        self.place(self.temporary())[0] = thing
+        self.place(word or self.temporary())[0] = thing
         return self.present(thing)
 
     def spend(self, work: Whole) -> None:

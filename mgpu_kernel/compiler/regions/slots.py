@@ -88,6 +88,7 @@ class Exit(NamedTuple):
     copied: tuple[
         tuple[str, int], ...
     ] = ()  # variables copied for a store, each with the word of its original
+    lent: int = 0  # the word of the dict in which the call has the variables that it assigns
 
     @property
     def statement(self) -> tree.Stmt | None:
@@ -211,11 +212,14 @@ class Block:
     def exit(self) -> Exit:
         return self.layout.exits[self.words[POSITION]]
 
+    def thing(self, word: int) -> Any:
+        return _object_at(self.address + 8 * word)
+
     def take_thing(self, word: int) -> Any:
         """The object in a word, or None. The word is left empty."""
         if not (address := self.words[word]):
             return None
-        thing = _object_at(self.address + 8 * word)
+        thing = self.thing(word)
         self.words[word] = 0
         _release(address)
         return thing

@@ -69,7 +69,7 @@ class Statements(Assignments):
         for position, node in enumerate(body):
             if not self.code.function.is_reachable:
                 return
-            self.begin_statement((*outer, Rest(body, position)))
+            self._begin_at(Rest(body, position), outer)
             with self.at(
                 node.values
                 if isinstance(node, tree.For)
@@ -78,6 +78,13 @@ class Statements(Assignments):
                 else node
             ):
                 self._for_each_class(usage.read_by(node), functools.partial(self._statement, node))
+        self._begin_at(Rest(body, len(body)), outer)
+
+    def _begin_at(self, rest: Rest, outer: Trail) -> None:
+        self.begin_statement((*outer, rest))
+        node, self.node = self.node, None
+        self.run_destructors()
+        self.node = node
 
     def _for_each_class(
         self, names: Sequence[str], write: Callable[[], None], most: int = _MOST_COPIES
@@ -180,8 +187,8 @@ class Statements(Assignments):
         after, outer = Meeting(self.code.label()), self.trail
         for position, clause in enumerate(node.clauses):
             if position:
-                self.begin_statement(
-                    (*outer, Rest([tree.If(node.clauses[position:], node.orelse, span=node.span)], 0))
+                self._begin_at(
+                    Rest([tree.If(node.clauses[position:], node.orelse, span=node.span)], 0), outer
                 )
             test = self._test(clause.test)
             if not self.code.function.is_reachable:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.syntax import tree
 
@@ -13,6 +15,23 @@ def names_in(root: object) -> list[str]:
 def read_by(node: tree.Stmt) -> list[str]:
     """The names on the right of an assignment."""
     return names_in(node.value) if isinstance(node, tree.Assign | tree.MultiAssign) else []
+
+
+def read_before(call: tree.Node | None, statement: tree.Stmt | None) -> list[ir.Variable]:
+    """The variables that a statement has read by the time that it makes one of its calls."""
+    parts: list[Any] = [statement]
+    if isinstance(statement, tree.Assign):
+        parts = [statement.value, statement.target]
+    skipped = {id(each) for each in ir.roots_of(statement)} if statement else set()
+    found: list[ir.Variable] = []
+    for node in tree.walk(parts):
+        if node is call:
+            return found
+        if isinstance(node, ir.Closure | ir.MemberHandle):
+            skipped.update(map(id, tree.walk(node)))
+        elif isinstance(node, ir.Variable) and id(node) not in skipped:
+            found.append(node)
+    return []
 
 
 def is_algebra(node: tree.Node) -> bool:

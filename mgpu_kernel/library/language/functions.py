@@ -9,7 +9,7 @@ import numpy as np
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.compiler.support import EchoedNames
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.runtime import context, dispatch
+from mgpu_kernel.runtime import context, destructors, dispatch
 from mgpu_kernel.runtime.calls import (
     AnonymousHandle,
     Function,
@@ -280,6 +280,7 @@ class Cleanup(Object):
     def __init__(self, task: FunctionHandle) -> None:
         self.task = task
         self.owner = context.active
+        destructors.expect()
 
     def get_field(self, name: str) -> Value | None:
         return self.task if name == "task" else None
@@ -288,9 +289,10 @@ class Cleanup(Object):
         return f"  onCleanup with properties:\n\n    task: @{self.task.text.removeprefix('@')}"
 
     def __del__(self) -> None:
-        if context.active is not self.owner:
-            return
-        last_error = self.owner.last_error
+        if context.active is self.owner:
+            destructors.run(self._finish)
+
+    def _finish(self) -> None:
         try:
             self.task.call((), 0)
         except Exception as failure:
@@ -299,7 +301,6 @@ class Cleanup(Object):
                 "The following error was caught while executing 'onCleanup' class destructor:\n"
                 + caught(failure).message,
             )
-        self.owner.last_error = last_error
 
 
 @builtin("onCleanup")

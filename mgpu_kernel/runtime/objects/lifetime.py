@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mgpu_kernel.runtime import context
+from mgpu_kernel.runtime import context, destructors
 from mgpu_kernel.runtime.calls import AnonymousHandle, Function, too_many_inputs, too_many_outputs
 from mgpu_kernel.runtime.faults import caught, warn
 from mgpu_kernel.runtime.objects import events
@@ -103,12 +103,11 @@ class Finalized(UserObject):
     def __init__(self) -> None:
         self.context = context.active
         self.context.state(Mortals).alive.add(self)
+        destructors.expect()
 
     def __del__(self) -> None:
         if context is not None and context.active is self.context:  # modules are None while Python exits
-            last_error = self.context.last_error
-            delete(self)
-            self.context.last_error = last_error
+            destructors.run(functools.partial(delete, self))
 
 
 @functools.lru_cache(256)
