@@ -20,8 +20,8 @@ from mgpu_kernel import editing, interrupts, library, overview
 from mgpu_kernel.backends.gpu.capabilities import DeviceLost
 from mgpu_kernel.backends.gpu.startup import Speed
 from mgpu_kernel.compiler.catalog import Catalog
-from mgpu_kernel.compiler.regions.warmth import Warmth
 from mgpu_kernel.compiler.sites import current_site
+from mgpu_kernel.compiler.warmth import Warmth
 from mgpu_kernel.engine.core import Engine
 from mgpu_kernel.engine.info import describe_machine
 from mgpu_kernel.engine.plan import Plan

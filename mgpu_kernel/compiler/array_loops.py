@@ -6,19 +6,17 @@ import math
 import sys
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from mgpu_kernel.compiler.element_loops import Demand, ElementLoop
+from mgpu_kernel.compiler.element_loops import ElementLoop
 from mgpu_kernel.compiler.leaves import LEAST_TRACED
+from mgpu_kernel.compiler.loops import Demand, LoopSite, Trips
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.values import Value
-
-if TYPE_CHECKING:
-    from mgpu_kernel.compiler.loops import LoopSite, Trips
 
 _FEWEST_REPLAYED = {"auto": 12, "always": 2}  # trips that must remain, by the `loops` setting
 _FEWEST_SMALL_TRIPS = 200

@@ -16,6 +16,7 @@ from mgpu_kernel.compiler.class_attributes import located
 from mgpu_kernel.compiler.classes import ClassdefSource, ClassSource, OldStyleSource
 from mgpu_kernel.compiler.folders import COARSEST_FILE_TIME, Folders, qualified_name
 from mgpu_kernel.compiler.functions import Script, UserFunction
+from mgpu_kernel.compiler.hot_code import Compilers
 from mgpu_kernel.compiler.scopes import FileScope
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context, dispatch
@@ -55,6 +56,7 @@ class Catalog(Folders):
         super().__init__()
         self.bundled = bundled  # the part of the library that is written in MATLAB
         self.builtins = builtins
+        self.compilers = Compilers()
         self.generic = bundled / "generic"  # functions for any class that has the methods which they call
         self.generation = 0  # changes whenever what any name or method means may have changed
         self.classes: dict[str, Class] = {}  # the latest of each name that has been loaded

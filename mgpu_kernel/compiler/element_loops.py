@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mgpu_kernel.compiler.loop_sizes import Sizes
+from mgpu_kernel.compiler.loops import Demand, LoopSite, Trips
 from mgpu_kernel.engine.core import LAZY_SIZE
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.replay.trace import Trace
@@ -19,7 +20,6 @@ from mgpu_kernel.runtime.values import Value
 from mgpu_kernel.syntax import tree
 
 if TYPE_CHECKING:
-    from mgpu_kernel.compiler.loops import LoopSite, Trips
     from mgpu_kernel.compiler.nests.roles import Roles
 
 _FEWEST_TRIPS = 17  # fewer are left to the loops inside, or are traced one by one
@@ -33,13 +33,6 @@ _MOST_UNREPLAYED, _MOST_UNREPLAYED_ON_CPU = 64, 8
 _MOST_REFUSALS = 3
 _NODES_OF_AN_OPERATION = 4  # of the IR, for each that the graph gets
 _NODES_OF_A_CALL = 20  # assumed, for `arrayfun`
-
-
-class Demand:
-    """The work that nests have had, and will have."""
-
-    seconds = 0.0  # that they have spent on the CPU for want of a running GPU
-    entries = 1.0  # how many times the loops that are running will come to this point
 
 
 class ElementLoop:

@@ -13,7 +13,7 @@ from typing import Any
 
 from mgpu_kernel.compiler import ir, probes
 from mgpu_kernel.compiler.closures import ClosureCode, needs_frame
-from mgpu_kernel.compiler.regions.tiers import ClosureTier
+from mgpu_kernel.compiler.tiers import ClosureTier
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.syntax import tree

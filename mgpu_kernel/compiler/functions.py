@@ -12,9 +12,9 @@ from typing import Any
 
 from mgpu_kernel.compiler import argument_blocks, ir, lending, support
 from mgpu_kernel.compiler.lower import lower
-from mgpu_kernel.compiler.regions.tiers import FunctionTier
 from mgpu_kernel.compiler.scopes import Imports, imports_in
 from mgpu_kernel.compiler.statements import compile_body, may_clear
+from mgpu_kernel.compiler.tiers import FunctionTier
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from typing import Any
 
 import numpy as np
 
 from mgpu_kernel.compiler import ir
+from mgpu_kernel.compiler.costs import TRIPS_OF_A_WHILE
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.runtime.frames import Frame
-from mgpu_kernel.runtime.values import Cell, StructArray, shape_of
+from mgpu_kernel.runtime.values import Cell, StructArray, numel, shape_of
 from mgpu_kernel.syntax import tree
 
-_TRIPS_OF_A_WHILE = 30
 _OPERATORS: dict[str, Any] = {
     "plus": operator.add, "minus": operator.sub, "times": operator.mul, "mtimes": operator.mul,
     "rdivide": operator.truediv, "mrdivide": operator.truediv, "uminus": operator.neg,
@@ -45,7 +44,7 @@ class Sizes:
     def _trips(self, frame: Frame, guess: float) -> float:
         values = self.loop.values if isinstance(self.loop, tree.For) else None
         if not isinstance(values, tree.Range):
-            return _TRIPS_OF_A_WHILE
+            return TRIPS_OF_A_WHILE
         try:
             start, stop = _number(values.start, frame), _number(values.stop, frame)
             return max((stop - start) / (_number(values.step, frame) if values.step else 1.0) + 1, 0.0)
@@ -70,7 +69,7 @@ def _value(node: tree.Expr, frame: Frame) -> Any:
         case ir.Operator(name, operands):
             return _OPERATORS[name](*(_number(each, frame) for each in operands))
         case tree.Paren(ir.Variable("numel" | "length"), [array]):
-            return float(math.prod(shape_of(_value(array, frame))))
+            return float(numel(_value(array, frame)))
         case tree.Paren(ir.Variable("size"), [array, ir.Constant(float(dim))]):
             return float(shape_of(_value(array, frame))[int(dim) - 1])
         case _:

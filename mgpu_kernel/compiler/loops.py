@@ -6,15 +6,15 @@ import functools
 import math
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from mgpu_kernel.compiler.array_loops import ArrayLoop
-from mgpu_kernel.compiler.element_loops import Demand
+from mgpu_kernel.compiler.costs import TRIPS_OF_A_WHILE
 from mgpu_kernel.compiler.loop_names import LoopNames
 from mgpu_kernel.compiler.probes import probe_of
 from mgpu_kernel.compiler.race import Race
-from mgpu_kernel.compiler.regions.tiers import LoopTier, OpenLoops
 from mgpu_kernel.compiler.threshold import Threshold
+from mgpu_kernel.compiler.tiers import LoopTier, OpenLoops
+from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.runtime import context, indexing
 from mgpu_kernel.runtime import primitives as prims
@@ -23,11 +23,7 @@ from mgpu_kernel.runtime.primitives.generators import range_count
 from mgpu_kernel.runtime.values import EMPTY, Object, Value, gather, shape_of
 from mgpu_kernel.syntax import tree
 
-if TYPE_CHECKING:
-    from mgpu_kernel.compiler.unit import Unit
-
 _LONGEST_BURST = 4096  # trips between two looks at the clock
-_TRIPS_OF_A_WHILE = 100  # assumed
 _BURST_SECONDS = 0.02
 _MOST_LISTED_TRIPS = 200  # under `plan on`, only the first trip of a longer loop has its small arrays listed
 PROGRESS_AFTER = 3.0  # seconds
@@ -40,6 +36,13 @@ class Trips(NamedTuple):
     step: float
     total: float
     columns: Value = None  # if this is given, the variable is set to the column that that number picks
+
+
+class Demand:
+    """The work that nests have had, and will have."""
+
+    seconds = 0.0  # that they have spent on the CPU for want of a running GPU
+    entries = 1.0  # how many times the loops that are running will come to this point
 
 
 class LoopSite:
@@ -55,7 +58,7 @@ class LoopSite:
     def start(self) -> None:
         """Nothing is known of its runs."""
         self.seconds = 0.0  # spent interpreting it, in all its runs
-        self.arrays = ArrayLoop(self)  # its runs as kernels, or by replay
+        self.arrays = context.active.catalog.compilers.array_loop(self)  # its runs as kernels, or by replay
         self.race = Race(self.tier)
         self.threshold = Threshold()
 
@@ -90,7 +93,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
     is_inside_loop, is_open = around.count > 0, total - done > 1 and not tier.is_refused
     tier.entries += 1
     demand = context.active.state(Demand)
-    entries, own_entries = demand.entries, total if total < math.inf else _TRIPS_OF_A_WHILE
+    entries, own_entries = demand.entries, total if total < math.inf else TRIPS_OF_A_WHILE
     try:
         around.count += is_open
         while done < total:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 
-from mgpu_kernel.compiler.regions.tiers import LoopTier
+from mgpu_kernel.compiler.tiers import LoopTier
 from mgpu_kernel.runtime import context
 
 _PATIENCE = 0.15  # seconds, after which native code is first considered

@@ -13,7 +13,7 @@ LOOP = "x = ones(600); for k = 1:300, x = x + 1; if x(k) > 0, rng(k); end, end"
 def beside_a_gpu(make_session, monkeypatch):
     monkeypatch.setattr(Engine, "may_use_gpu", True)
     monkeypatch.setattr(race, "_PATIENCE", 0.0)
-    monkeypatch.setattr("mgpu_kernel.compiler.regions.costs.REGION", 0.0)
+    monkeypatch.setattr("mgpu_kernel.compiler.costs.REGION", 0.0)
     return make_session("auto")
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mgpu_kernel.compiler.costs import TRIPS_OF_A_WHILE
 from mgpu_kernel.compiler.nests.elements import Place
 from mgpu_kernel.compiler.nests.expressions import Scope
 from mgpu_kernel.compiler.nests.lanes import Condition, Lanes, Layer, Mask, Refusal, assigned, beyond, type_of
@@ -31,7 +32,6 @@ _MOST_PASSES = 6
 _MOST_TRIPS = 1 << 20  # of one lane, which keeps clear of a display's watchdog
 # A software adapter silently ends loops after 65,535 trips, counted over the 16 lanes that it runs together.
 _MOST_SOFTWARE_TRIPS = 2000
-_TRIPS_OF_A_WHILE = 100  # assumed, for placement
 _FEWEST_LANES = 512
 _MIXER = 0x9E3779B1
 
@@ -251,7 +251,7 @@ class Repeats(Statements):
             wanted = [*(item for each in states.values() for item in each.flat), *cells.values()]
             wanted += [each for each in (*flags.values(), returned, failed, overrun) if each is not None]
             results = self._enclosed(
-                carried, active, overrun, wanted, (counter and counter.most) or _TRIPS_OF_A_WHILE
+                carried, active, overrun, wanted, (counter and counter.most) or TRIPS_OF_A_WHILE
             )
             for path in paths:
                 del variables[path]

@@ -2,7 +2,6 @@
 
 | Modules                                          | Job                                                        |
 |--------------------------------------------------|------------------------------------------------------------|
-| `costs`, `tiers`, `warmth`                       | when to compile; the only ones that a short script loads   |
 | `hot_loop`, `hot_function`, `region`             | writing a region, and entering it                          |
 | `statements`, `assignments`, `expressions`       | the IR, node by node                                       |
 | `calls`, `host`                                  | calls of compiled functions, and back into the interpreter |

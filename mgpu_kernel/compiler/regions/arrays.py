@@ -30,8 +30,9 @@ from mgpu_kernel.backends.llvm.values import (
     negated,
     select,
 )
+from mgpu_kernel.compiler import costs
 from mgpu_kernel.compiler.kinds import COMPLEX, SMALL, Numeric, fixed_extents
-from mgpu_kernel.compiler.regions import costs, heap
+from mgpu_kernel.compiler.regions import heap
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
 from mgpu_kernel.graph.nodes import BOOL, F64, U32
 from mgpu_kernel.runtime.values import CHAR

@@ -9,22 +9,12 @@ from typing import Any
 
 from mgpu_kernel.backends.llvm import cpython as py
 from mgpu_kernel.backends.llvm.values import Truth, Value, Whole, is_within, negated
-from mgpu_kernel.compiler import ir
+from mgpu_kernel.compiler import costs, ir
 from mgpu_kernel.compiler.expressions import has_end
 from mgpu_kernel.compiler.kinds import Numeric, hint_of, is_record
 from mgpu_kernel.compiler.lending import HEAVY_NUMBERS, loan_in
 from mgpu_kernel.compiler.probes import probe_of
-from mgpu_kernel.compiler.regions import (
-    arithmetic,
-    arrays,
-    containers,
-    costs,
-    heap,
-    joining,
-    lists,
-    objects,
-    stores,
-)
+from mgpu_kernel.compiler.regions import arithmetic, arrays, containers, heap, joining, lists, objects, stores
 from mgpu_kernel.compiler.regions.arrays import Array
 from mgpu_kernel.compiler.regions.calls import Evaluated
 from mgpu_kernel.compiler.regions.objects import Operand, Thing

@@ -13,11 +13,12 @@ from mgpu_kernel.backends.llvm.builder import Builder, Function
 from mgpu_kernel.backends.llvm.values import ADDRESS, I64, Pointer, Value
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.compiler.kinds import COMPLEX, Held, Kind, Numeric
+from mgpu_kernel.compiler.procedure import LINKS, Procedure
 from mgpu_kernel.compiler.regions import arithmetic, arrays, heap, host, objects
 from mgpu_kernel.compiler.regions.arrays import Array
 from mgpu_kernel.compiler.regions.objects import Operand, Thing
 from mgpu_kernel.compiler.regions.scope import Uncovered
-from mgpu_kernel.compiler.regions.slots import LINKS, Layout, Procedure, Saved
+from mgpu_kernel.compiler.regions.slots import Layout, Saved
 from mgpu_kernel.compiler.regions.variables import Holding, Variables
 from mgpu_kernel.graph.nodes import BOOL
 from mgpu_kernel.runtime.veil import FUEL, WAITING

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 from mgpu_kernel.compiler import ir, loops
 from mgpu_kernel.compiler.probes import probe_of
+from mgpu_kernel.compiler.procedure import CAPTURED, LINKS
 from mgpu_kernel.compiler.regions import host, usage
 from mgpu_kernel.compiler.regions.slots import (
     BELOW,
-    CAPTURED,
     DEPTH,
     ERROR,
-    LINKS,
     OUTCOME,
     PARENT,
     POSITION,
@@ -26,8 +25,8 @@ from mgpu_kernel.compiler.regions.slots import (
     Rest,
     as_held,
 )
-from mgpu_kernel.compiler.regions.tiers import CallTier
 from mgpu_kernel.compiler.statements import StatementWriter
+from mgpu_kernel.compiler.tiers import CallTier
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.errors import Location
 from mgpu_kernel.interrupts import uninterrupted

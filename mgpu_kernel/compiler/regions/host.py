@@ -13,9 +13,9 @@ from typing import Any, Literal
 from mgpu_kernel.backends.llvm import cpython as py
 from mgpu_kernel.backends.llvm.translate import CODE, routine
 from mgpu_kernel.backends.llvm.values import ADDRESS, I64, Value
-from mgpu_kernel.compiler import ir, support
+from mgpu_kernel.compiler import costs, ir, support
 from mgpu_kernel.compiler.probes import probe_of
-from mgpu_kernel.compiler.regions import costs, heap
+from mgpu_kernel.compiler.regions import heap
 from mgpu_kernel.compiler.regions.slots import ERROR, OUTCOME, PARENT, STOP
 from mgpu_kernel.compiler.statements import StatementWriter
 from mgpu_kernel.compiler.unit import Unit

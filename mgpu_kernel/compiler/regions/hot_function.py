@@ -11,23 +11,15 @@ from mgpu_kernel.backends.llvm.builder import Function
 from mgpu_kernel.backends.llvm.values import ADDRESS, I64
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.compiler.kinds import Held, Kind, captured_kind, hint_of, join, kind_of
+from mgpu_kernel.compiler.procedure import Procedure
 from mgpu_kernel.compiler.regions import handover, heap, objects, report
 from mgpu_kernel.compiler.regions.objects import Thing
 from mgpu_kernel.compiler.regions.region import Region
 from mgpu_kernel.compiler.regions.scope import Uncovered
-from mgpu_kernel.compiler.regions.slots import (
-    BELOW,
-    DEPTH,
-    ERROR,
-    OUTCOME,
-    Block,
-    Layout,
-    Procedure,
-    values_in,
-)
+from mgpu_kernel.compiler.regions.slots import BELOW, DEPTH, ERROR, OUTCOME, Block, Layout, values_in
 from mgpu_kernel.compiler.regions.statements import Statements
-from mgpu_kernel.compiler.regions.tiers import CallTier, ClosureTier
 from mgpu_kernel.compiler.regions.versions import Versions
+from mgpu_kernel.compiler.tiers import CallTier, ClosureTier
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import I32
 from mgpu_kernel.runtime import context, destructors

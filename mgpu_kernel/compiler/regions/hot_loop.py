@@ -12,6 +12,7 @@ from mgpu_kernel.backends.llvm.builder import Function
 from mgpu_kernel.backends.llvm.values import ADDRESS, I64
 from mgpu_kernel.compiler import ir, loops
 from mgpu_kernel.compiler.kinds import Held, Kind, Numeric, fits, hint_of, join, kind_of
+from mgpu_kernel.compiler.procedure import LINKS, Procedure
 from mgpu_kernel.compiler.regions import handover, report
 from mgpu_kernel.compiler.regions.handover import ENDED, EXITED, FINISHED, RETURNED, Remainder
 from mgpu_kernel.compiler.regions.region import Region
@@ -20,20 +21,18 @@ from mgpu_kernel.compiler.regions.slots import (
     BELOW,
     DEPTH,
     LAYOUT,
-    LINKS,
     PARENT,
     Block,
     Layout,
     Level,
-    Procedure,
     Rest,
     values_in,
 )
 from mgpu_kernel.compiler.regions.statements import Meeting, Statements
 from mgpu_kernel.compiler.regions.subscripts import LONGEST, Steps
-from mgpu_kernel.compiler.regions.tiers import LoopTier
 from mgpu_kernel.compiler.regions.variables import Holding
 from mgpu_kernel.compiler.regions.versions import Versions
+from mgpu_kernel.compiler.tiers import LoopTier
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.interrupts import uninterrupted
 from mgpu_kernel.runtime import context

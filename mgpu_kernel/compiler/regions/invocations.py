@@ -15,6 +15,7 @@ from mgpu_kernel.backends.llvm.values import ADDRESS, Pointer, Value, negated
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.compiler.kinds import Anonymous, Numeric, join, kind_of
 from mgpu_kernel.compiler.probes import identity_of, probe_of
+from mgpu_kernel.compiler.procedure import CAPTURED, LINKS
 from mgpu_kernel.compiler.regions import (
     arithmetic,
     arrays,
@@ -30,7 +31,7 @@ from mgpu_kernel.compiler.regions.calls import Calls, NotInline
 from mgpu_kernel.compiler.regions.host import Use
 from mgpu_kernel.compiler.regions.objects import Operand, Thing
 from mgpu_kernel.compiler.regions.scope import Borrowed, DeadEnd, Uncovered
-from mgpu_kernel.compiler.regions.slots import CAPTURED, LINKS, Layout
+from mgpu_kernel.compiler.regions.slots import Layout
 from mgpu_kernel.compiler.regions.variables import merged
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64

@@ -23,7 +23,8 @@ from mgpu_kernel.backends.llvm.values import (
     negated,
     select,
 )
-from mgpu_kernel.compiler.regions import arithmetic, arrays, costs
+from mgpu_kernel.compiler import costs
+from mgpu_kernel.compiler.regions import arithmetic, arrays
 from mgpu_kernel.compiler.regions.arrays import Array, Dims, Index
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, I32

@@ -11,24 +11,15 @@ from mgpu_kernel.backends.llvm import cpython as py
 from mgpu_kernel.backends.llvm.builder import Builder, Function
 from mgpu_kernel.backends.llvm.jit import Machine
 from mgpu_kernel.backends.llvm.values import ADDRESS, I64, Pointer, Value
-from mgpu_kernel.compiler import ir
+from mgpu_kernel.compiler import costs, ir
 from mgpu_kernel.compiler.kinds import DOUBLE, Kind, Numeric, fits, join
 from mgpu_kernel.compiler.probes import Probe
-from mgpu_kernel.compiler.regions import arrays, calls, costs, handover, heap, host, objects
+from mgpu_kernel.compiler.procedure import CAPTURED, LINKS, Procedure
+from mgpu_kernel.compiler.regions import arrays, calls, handover, heap, host, objects
 from mgpu_kernel.compiler.regions.assignments import Rewrite
 from mgpu_kernel.compiler.regions.calls import Version
 from mgpu_kernel.compiler.regions.scope import DeadEnd, Uncovered
-from mgpu_kernel.compiler.regions.slots import (
-    BELOW,
-    CAPTURED,
-    DEPTH,
-    LAYOUT,
-    LINKS,
-    PARENT,
-    Layout,
-    Procedure,
-    Rest,
-)
+from mgpu_kernel.compiler.regions.slots import BELOW, DEPTH, LAYOUT, PARENT, Layout, Rest
 from mgpu_kernel.compiler.regions.statements import Statements
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mgpu_kernel.compiler.regions.slots import Procedure
+from mgpu_kernel.compiler.procedure import Procedure
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.runtime import context
 from mgpu_kernel.syntax import tree

@@ -9,14 +9,13 @@ from __future__ import annotations
 import ctypes
 import functools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mgpu_kernel.compiler.kinds import COMPLEX, DOUBLE, Kind, Numeric, is_complex_by_class
-from mgpu_kernel.compiler.unit import Unit
+from mgpu_kernel.compiler.procedure import Procedure
 from mgpu_kernel.graph.nodes import C128, trim
 from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.runtime.values import Value, gather, normalize, to_array
@@ -26,26 +25,9 @@ from mgpu_kernel.syntax import tree
 # STOP asks for an exit. ERROR and OUTCOME hold what a call raised, or gave once the interpreter had finished it.
 PARENT, LAYOUT, POSITION, DEPTH, BELOW = range(5)
 STOP, ERROR, OUTCOME = -1, -2, -3
-CAPTURED = "#captured"  # the variable that holds what an anonymous function captured
-# The variable that holds, by name, the dicts in which other variables live. Under the empty name is the frame
-# that nested functions share.
-LINKS = "#links"
 
 _hold, _release = ctypes.pythonapi.Py_IncRef, ctypes.pythonapi.Py_DecRef
 _hold.argtypes, _release.argtypes = [ctypes.py_object], [ctypes.c_void_p]
-
-
-@dataclass(eq=False)
-class Procedure:
-    """A loop, a function or an anonymous function, as the compiler sees it."""
-
-    unit: Unit
-    body: list[tree.Stmt]
-    ref: Callable[[str], Ref]
-    params: list[str] = field(default_factory=list)
-    results: list[str] = field(default_factory=list)
-    function: Any = None  # its `UserFunction`
-    tier: Any = None  # what decides whether to compile it
 
 
 class Rest(NamedTuple):

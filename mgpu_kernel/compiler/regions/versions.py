@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from mgpu_kernel.backends.llvm.builder import Function
-from mgpu_kernel.compiler.regions import costs
+from mgpu_kernel.compiler import costs
 from mgpu_kernel.compiler.regions.region import Refusal, Region
 from mgpu_kernel.compiler.regions.scope import Uncovered
-from mgpu_kernel.compiler.regions.tiers import Tier
+from mgpu_kernel.compiler.tiers import Tier
 from mgpu_kernel.runtime import context
 
 _RUNS_TO_JUDGE = 30

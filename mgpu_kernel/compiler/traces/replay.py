@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mgpu_kernel.compiler.costs import TRIPS_OF_A_WHILE
 from mgpu_kernel.compiler.leaves import alike, has_lifetime, leaves_of, map_leaves, outline_of
 from mgpu_kernel.compiler.traces.holdings import Holdings
 from mgpu_kernel.compiler.traces.log import Log
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from mgpu_kernel.compiler.loops import LoopSite, Trips
 
 _NODE_SECONDS = 2e-5  # that ordinary execution spends on one
-_TRIPS_OF_A_WHILE = 200  # assumed, for placement
 
 Key = tuple[str, int]  # a variable, and the number of an array in it
 
@@ -223,7 +223,7 @@ class Replay:
         state += [log.take_array()] if log and log.width else []
         engine.compute(node for node in state if node is not None)
         resident = [node is None or engine.residence.is_on_device(node) for node in state]
-        stepper = self.steppers.choose(_TRIPS_OF_A_WHILE + done if left == math.inf else left, resident)
+        stepper = self.steppers.choose(TRIPS_OF_A_WHILE + done if left == math.inf else left, resident)
         most = min(stepper.slice_length(), log.most_trips if log else math.inf)
         rows = body.advance(done, int(min(most + 1, left)), trips.start, trips.step, engine.stream, numbers)
         if len(rows) > most or (

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from mgpu_kernel.compiler.regions.warmth import Warmth
+from mgpu_kernel.compiler.warmth import Warmth
 from mgpu_kernel.graph.nodes import F32, F64, Shape
 from mgpu_kernel.library.random.twister import Twister
 from mgpu_kernel.runtime import context

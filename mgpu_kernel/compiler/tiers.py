@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mgpu_kernel.compiler import ir
-from mgpu_kernel.compiler.regions import costs
-from mgpu_kernel.compiler.regions.warmth import Warmth
+from mgpu_kernel.compiler import costs, ir
+from mgpu_kernel.compiler.procedure import CAPTURED, LINKS, Procedure
 from mgpu_kernel.compiler.unit import Unit
+from mgpu_kernel.compiler.warmth import Warmth
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.frames import Frame
@@ -157,9 +157,7 @@ class LoopTier(Tier):
             self.next_look = self.runs + max(math.ceil(needed), 1) if self.native else 2 * self.runs
             return done
         if self.native is None:
-            from mgpu_kernel.compiler.regions.hot_loop import HotLoop
-
-            self.native = HotLoop(self)
+            self.native = context.active.catalog.compilers.hot_loop(self)
         return self.native.advance(frame, trips, done, left)
 
 
@@ -182,9 +180,7 @@ class CallTier(Tier):
             if not costs.suits_cpu(self.weight, is_called=True):
                 self._measure_again()
                 return None
-            from mgpu_kernel.compiler.regions.hot_function import HotFunction
-
-            self.native, self.next_look = HotFunction(self), 0
+            self.native, self.next_look = context.active.catalog.compilers.hot_function(self), 0
         return self.native.call(args, nargout)
 
     def _measure_again(self) -> None:
@@ -210,7 +206,7 @@ class CallTier(Tier):
     def takes(self, inputs: int, nargout: int) -> bool:
         raise NotImplementedError
 
-    def procedure_for(self, nargout: int) -> Any:
+    def procedure_for(self, nargout: int) -> Procedure:
         raise NotImplementedError
 
 
@@ -238,13 +234,11 @@ class FunctionTier(CallTier):
         function = self.function
         return not self.is_refused and inputs <= function.inputs and nargout <= function.outputs
 
-    def procedure_for(self, nargout: int) -> Any:
+    def procedure_for(self, nargout: int) -> Procedure:
         return self._procedure
 
     @functools.cached_property
-    def _procedure(self) -> Any:
-        from mgpu_kernel.compiler.regions.slots import LINKS, Procedure
-
+    def _procedure(self) -> Procedure:
         function = self.function
         params = [LINKS] * function.is_nested + function.params
         return Procedure(
@@ -263,7 +257,7 @@ class ClosureTier(CallTier):
 
     def _start(self) -> None:
         super()._start()
-        self._procedures: dict[int, Any] = {}
+        self._procedures: dict[int, Procedure] = {}
 
     @functools.cached_property
     def body(self) -> list[tree.Stmt]:
@@ -280,9 +274,7 @@ class ClosureTier(CallTier):
     def takes(self, inputs: int, nargout: int) -> bool:
         return not self.is_refused and inputs == len(self.node.params) and nargout > 0
 
-    def procedure_for(self, nargout: int) -> Any:
-        from mgpu_kernel.compiler.regions.slots import CAPTURED, Procedure
-
+    def procedure_for(self, nargout: int) -> Procedure:
         if nargout not in self._procedures:
             value = ir.rewritten(self.node.body, _in_frame)
             results = [ir.Variable(f"result {position}", "frame") for position in range(nargout)]

@@ -47,6 +47,7 @@ LLVM_LINE = 4e-5  # the part of that which can go on in the background
 MOST_NODES = 6000  # of a region: further functions are called through the interpreter
 NODES_A_CALL = 4  # until a function has had a call for so many, its loops and callees are compiled alone
 MOST_VERSIONS = 8
+TRIPS_OF_A_WHILE = 100  # assumed, of any loop whose count is not known
 BLIND_CALLS = 3000  # host calls of an operation that had never run, after which to compile again
 THREAD_WORK = 500_000  # additions that are worth a thread
 

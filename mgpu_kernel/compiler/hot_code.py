@@ -1,0 +1,30 @@
+"""The compilers of hot code. They are built on the interpreter, which reaches them through its catalog."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mgpu_kernel.compiler.array_loops import ArrayLoop
+from mgpu_kernel.compiler.loops import LoopSite
+from mgpu_kernel.compiler.tiers import CallTier, LoopTier
+
+if TYPE_CHECKING:
+    from mgpu_kernel.compiler.regions.hot_function import HotFunction
+    from mgpu_kernel.compiler.regions.hot_loop import HotLoop
+
+
+class Compilers:
+    """The region compiler is imported at first use, so that a short script does not wait for it."""
+
+    def array_loop(self, site: LoopSite) -> ArrayLoop:
+        return ArrayLoop(site)
+
+    def hot_loop(self, tier: LoopTier) -> HotLoop:
+        from mgpu_kernel.compiler.regions.hot_loop import HotLoop
+
+        return HotLoop(tier)
+
+    def hot_function(self, tier: CallTier) -> HotFunction:
+        from mgpu_kernel.compiler.regions.hot_function import HotFunction
+
+        return HotFunction(tier)
