@@ -6,6 +6,8 @@ missing=""
     missing="libvulkan1 mesa-vulkan-drivers"
 command -v octave-cli >/dev/null || missing="$missing octave"
 command -v chromium >/dev/null || missing="$missing chromium"
+# Figures prefer this font, which lacks many of TeX's symbols.
+! command -v dpkg >/dev/null || dpkg -s fonts-liberation >/dev/null 2>&1 || missing="$missing fonts-liberation"
 [ -n "$missing" ] || exit 0
 if ! command -v apt-get >/dev/null; then
     echo "The tests need these, under Debian's names for them: $missing" >&2

@@ -12,10 +12,12 @@ from mgpu_kernel.graph.nodes import Site
 from mgpu_kernel.graph.outline import Memo
 from mgpu_kernel.runtime.faults import PARTS_OF_CALLER
 from mgpu_kernel.syntax import tree
+from mgpu_kernel.syntax.source import Source
 
 Place = tuple[Unit, CodeType, int]
 
 _ON_SCALARS = {"mtimes": "times", "mrdivide": "rdivide", "mpower": "power"}
+_LONGEST = 30  # characters of an operand that a shader's comment quotes
 _sites: Memo[Site | None] = Memo(1024)  # by the ids of code, since hashing code reads all of it
 
 
@@ -50,21 +52,23 @@ def _site(inner: Place, outer: Place) -> Site | None:
     )
     nodes = unit.nodes_at(code, offset)  # none where a loop is being left
     statement = id(nodes[-1]) if nodes else 0
-    label, applied = f"{where}: {here.text.strip()}", _application(nodes[0] if nodes else None)
+    label, applied = f"{where}: {here.text.strip()}", application(nodes[0] if nodes else None, unit.source)
     return Site(cell.line, label, unit.target_at(code, offset), statement, offset, *applied)
 
 
-def _application(node: tree.Node | None) -> tuple[str, tuple[str, ...]]:
+def application(node: tree.Node | None, source: Source) -> tuple[str, tuple[str, ...]]:
+    """The operation that an expression applies, and how each of its operands is written."""
     match node:
         case ir.Operator(name, operands) | tree.Paren(ir.Variable(name), operands):
-            return _ON_SCALARS.get(name, name), tuple(map(_spelling, operands))
+            return _ON_SCALARS.get(name, name), tuple(_spelling(each, source) for each in operands)
     return "", ()
 
 
-def _spelling(node: tree.Node) -> str:
+def _spelling(node: tree.Node, source: Source) -> str:
     match node:
         case ir.Constant(float(value)):
             return f"{value:.15g}" if math.isfinite(value) else ""
         case ir.Variable(name) | tree.Field(_, name):
             return name
-    return ""
+    text = source.text[node.span.start : node.span.end] if node.span.end - node.span.start <= _LONGEST else ""
+    return text if text.isascii() and text.isprintable() else ""

@@ -73,7 +73,7 @@ class Site(NamedTuple):
     statement: int  # the same for all the nodes of one statement
     instruction: int  # rises as the statement runs
     operation: str = ""  # the operator or function that is being applied, by its name in the operation table
-    operands: tuple[str, ...] = ()  # each as a name or a number, if it is written as one
+    operands: tuple[str, ...] = ()  # each as it is written, if that is short
 
 
 class Node:

@@ -39,11 +39,12 @@ define_kind(
 )
 
 
-def _edges(sizes: Value, count: int, pixels: float) -> np.ndarray:
+def _edges(sizes: Value, count: int, pixels: float, closed: set[int]) -> np.ndarray:
     """Where a grid's rows or columns begin, as shares. Those such as '2x' divide what the fixed ones leave."""
     given = sizes.items() if isinstance(sizes, Cell) else flat(sizes).tolist()
     words = [to_str(each) if is_text(each) else str(to_float(each)) for each in given]
     words += ["1x"] * (count - len(words))
+    words = ["0" if at in closed else each for at, each in enumerate(words, 1)]
     weights = np.array([float(each[:-1]) if each.endswith("x") else 0 for each in words])
     fixed = np.array(
         [0 if each.endswith("x") else _FITTED if each == "fit" else float(each) for each in words]
@@ -52,14 +53,28 @@ def _edges(sizes: Value, count: int, pixels: float) -> np.ndarray:
     return np.r_[0, widths.cumsum()] / pixels
 
 
+def _is_drawn(graphic: Graphic) -> bool:
+    return any(map(_is_drawn, graphic.children)) if graphic.kind in CONTAINERS else graphic.kind[:2] != "ui"
+
+
+def _left_to_controls(grid: Graphic, name: str) -> set[int]:
+    """The rows or columns that hold only controls. Those stand under the picture, which needs no room for them."""
+    held: dict[bool, set[int]] = {True: set(), False: set()}
+    for child in grid.children:
+        span = flat(child["Layout"][name]).astype(int)
+        held[_is_drawn(child)].update(range(span[0], span[-1] + 1))
+    return held[False] - held[True]
+
+
 def _in_grid(child: Graphic, grid: Graphic, pixels: np.ndarray) -> Box:
     rows, columns = (flat(child["Layout"][name]).astype(int) for name in ("Row", "Column"))
     most = {
         name: int(max(flat(each["Layout"][name]).max() for each in grid.children))
         for name in ("Row", "Column")
     }
-    down = _edges(grid["RowHeight"], most["Row"], pixels[1])
-    across = _edges(grid["ColumnWidth"], most["Column"], pixels[0])
+    closed = {name: _left_to_controls(grid, name) if _is_drawn(child) else set() for name in most}
+    down = _edges(grid["RowHeight"], most["Row"], pixels[1], closed["Row"])
+    across = _edges(grid["ColumnWidth"], most["Column"], pixels[0], closed["Column"])
     left, top = across[columns[0] - 1], down[rows[0] - 1]
     return left, 1 - down[rows[-1]], across[columns[-1]] - left, down[rows[-1]] - top
 

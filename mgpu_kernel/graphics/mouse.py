@@ -7,24 +7,21 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mgpu_kernel.graphics import geometry, render
+from mgpu_kernel.graphics import render
 from mgpu_kernel.graphics.callbacks import fire
 from mgpu_kernel.graphics.colors import INK, WHITE
 from mgpu_kernel.graphics.figures import Figure, root
-from mgpu_kernel.graphics.kinds import SERIES
 from mgpu_kernel.graphics.limits import SCREEN_PIXELS, figure_pixels, unit_pixels
-from mgpu_kernel.graphics.objects import Graphic
+from mgpu_kernel.graphics.picking import data_at, nearest
 from mgpu_kernel.graphics.properties import row
 from mgpu_kernel.graphics.thinning import host
-from mgpu_kernel.runtime import indexing
-from mgpu_kernel.runtime.values import Value, numel, shape_of
+from mgpu_kernel.runtime.values import numel
 
 if TYPE_CHECKING:
     from mgpu_kernel.graphics.scene import Scene
 
 _DEGREES_A_PIXEL = 0.5
 _CLICK_PIXELS = 4  # a shorter drag is a click
-_REACH_PIXELS = 25  # within which a click finds a point
 _SELECTIONS = {1: "normal", 2: "extend", 3: "alt"}
 
 
@@ -62,24 +59,6 @@ def scene_at(figure: Figure, pixel: np.ndarray) -> Scene | None:
     )
 
 
-def data_at(scene: Scene, pixel: np.ndarray) -> np.ndarray:
-    """The x, y and z at a pixel. In a 3-D view that is on the floor of the box."""
-    flat = scene.canvas.transData.inverted().transform(pixel)
-    if not scene.is_3d:
-        return np.append(flat, 0.0)
-    on_screen = (scene.camera * scene.box)[:2]
-    shares = np.append(np.linalg.lstsq(on_screen[:, :2], flat + 0.5 * on_screen[:, 2])[0], -0.5)
-    return np.array([_at_share(scene, letter, share) for letter, share in zip("XYZ", shares, strict=True)])
-
-
-def _at_share(scene: Scene, letter: str, share: float) -> float:
-    low, high = scene.limits[letter]
-    along = 0.5 + share * (-1 if scene.axes[letter + "Dir"] == "reverse" else 1)
-    return (
-        low * (high / low) ** along if scene.axes[letter + "Scale"] == "log" else low + (high - low) * along
-    )
-
-
 def _show_box(scene: Scene, corners: np.ndarray) -> None:
     """Make a box of pixels fill the axes."""
     if scene.axes.kind == "axes":
@@ -104,54 +83,6 @@ def _drag(grip: Grip, pixel: np.ndarray, tool: str, is_over: bool) -> None:
         _show_box(scene, scene.canvas.bbox.get_points() - moved)
     elif is_over:
         _show_box(scene, np.array([grip.start, pixel]))
-
-
-def _vertices(plot: Graphic) -> np.ndarray:
-    if plot.kind in SERIES:
-        x, y, z = geometry.points(plot)[0]
-        return np.column_stack((y, x, z) if geometry.is_sideways(plot) else (x, y, z))
-    if plot.form == "surface":
-        return np.stack(geometry.grid(plot, 300)[0], axis=-1).reshape(-1, 3)
-    return geometry.polygons(plot).reshape(-1, 3) if plot.form == "patch" else np.zeros((0, 3))
-
-
-def _pixel_of(plot: Graphic, place: np.ndarray) -> tuple[np.ndarray, Value] | None:
-    """The centre and the value of an image's element at a place."""
-    centre = np.zeros(3)
-    subscripts: list[float] = []
-    for axis, letter in enumerate("XY"):
-        (first, last), count = geometry.image_edges(plot, letter), shape_of(plot["CData"])[1 - axis]
-        at = np.floor((place[axis] - first) / (last - first) * count)
-        if not 0 <= at < count:
-            return None
-        centre[axis] = first + (at + 0.5) * (last - first) / count
-        subscripts.insert(0, float(at + 1))
-    return centre, indexing.index(plot["CData"], [*subscripts, ":"])
-
-
-def nearest(scene: Scene, pixel: np.ndarray) -> tuple[Graphic, np.ndarray, Value | None] | None:
-    """The plot under a pixel, its nearest point, and for an image the value there."""
-    best, least = None, float(_REACH_PIXELS)
-    plots = [each for each in scene.axes.leaves() if each["Visible"] == "on"]
-    for plot in plots:
-        if len(points := _vertices(plot)):
-            placed = scene.project(points)
-            gaps = np.nan_to_num(
-                np.hypot(*(scene.canvas.transData.transform(placed[:, :2]) - pixel).T), nan=np.inf
-            )
-            gaps = (
-                gaps - 10 * np.nan_to_num(placed[:, 2]) * scene.is_3d
-            )  # of two that are near, the one in front
-            if gaps.min() <= least:
-                best, least = (plot, points[gaps.argmin()], None), gaps.min()
-    for plot in reversed(plots) if best is None else ():
-        if (
-            plot.kind == "image"
-            and numel(plot["CData"])
-            and (found := _pixel_of(plot, data_at(scene, pixel)))
-        ):
-            return (plot, *found)
-    return best
 
 
 def _hide_tip(scene: Scene) -> None:
@@ -189,7 +120,7 @@ def _call_back(figure: Figure, gesture: Gesture, scene: Scene | None, pixel: np.
         figure.props["SelectionType"] = _SELECTIONS.get(gesture.button, "normal")
         fire(figure, "WindowButtonDownFcn")
         found = scene and nearest(scene, pixel)
-        hit = found[0] if found and found[0]["HitTest"] == "on" else scene.host if scene else figure
+        hit = found.plot if found and found.plot["HitTest"] == "on" else scene.host if scene else figure
         figure.props["CurrentObject"] = hit
         point = scene.host["CurrentPoint"][:1] if scene else row(0, 0, 0)
         fire(hit, "ButtonDownFcn", Button=float(gesture.button), IntersectionPoint=point)

@@ -15,6 +15,7 @@ from mgpu_kernel.syntax.live.blocks import Block, Prose
 from mgpu_kernel.syntax.source import CODE_SUFFIXES, read_source
 
 _FUNCTIONS_FIRST = "This cell defines the script's functions. Run it first."
+_FUNCTIONS_MOVED = "The code that stood here is in the folded cell of functions."
 
 
 def live_notebook(blocks: list[Block]) -> NotebookNode:
@@ -28,7 +29,10 @@ def live_notebook(blocks: list[Block]) -> NotebookNode:
             continue
         code, defined = sections.split_functions(block.text)
         functions += defined
-        cells += [v4.new_code_cell(code, metadata={"section": block.section})] if code else []
+        if code:
+            cells.append(v4.new_code_cell(code, metadata={"section": block.section}))
+        elif defined and cells and cells[-1]["cell_type"] == "markdown":
+            cells[-1]["source"] += f"\n\n*{_FUNCTIONS_MOVED}*"
     if functions:
         first = next((at for at, cell in enumerate(cells) if cell["cell_type"] == "code"), len(cells))
         source = "\n\n".join([f"% {_FUNCTIONS_FIRST}", *functions])

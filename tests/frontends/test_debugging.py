@@ -1,10 +1,15 @@
 """The debugger at its prompt and over Jupyter's protocol, and the profiler."""
 
 import queue
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 from frontends.clients import PATIENCE
+from graphics.notebook import cell
 
 from mgpu_kernel import MatlabError
 from mgpu_kernel.runtime.context import Recorder
@@ -134,6 +139,21 @@ def test_the_profile_gives_time_device_and_reason_by_line(gpu):
     assert "GPU" in lines[row("sin(x) + 1;")] and "rank" in lines[row("rank(y);") + 1]
     assert lines[row("y = v^2;")].split()[2:4] == ["3", "CPU"]
     gpu.run("p = profile('info'); t = p.FunctionTable(1).ExecutedLines; assert(t(t(:, 1) == 5, 3) >= 0.05)")
+
+
+def test_a_notebook_shows_the_profile_beside_the_source_as_text(cpu):
+    ((_, bundle),) = cell(cpu, "profile on\npause(0.02) % <b>slow\nprofile viewer").shown
+    _, row, _ = BeautifulSoup(bundle["text/html"], "html.parser").select("tr")
+    assert [each.get_text() for each in row.select("td")[1:4]] == ["1", "CPU", "2"]
+    assert row.code.get_text() == "pause(0.02) % <b>slow"
+
+
+def test_the_profile_says_what_happens_only_once():
+    code = "profile on\nx = gpuArray(1:9);\nr = expm(eye(2));\nprofile viewer"
+    shown = subprocess.run(
+        [sys.executable, "-m", "mgpu_kernel.cli", "eval", code], capture_output=True, text=True
+    )
+    assert re.search(r"gpuArray\(1:9\);\n(.*\^.*\n)*.*started the GPU", shown.stdout)
 
 
 def test_loops_stay_compiled_in_a_profile(cpu):

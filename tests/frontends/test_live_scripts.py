@@ -38,7 +38,8 @@ def test_it_is_converted_with_its_prose_equations_pictures_and_controls(lesson, 
     assert prose.source.startswith("# Waves") and r"is $\omega_0 t$" + "\n" in prose.source
     ((name, picture),) = prose.attachments.items()
     assert picture == {"image/png": PICTURE} and f"attachment:{name}" in prose.source
-    assert "% It doubles." in functions.source and heading.source == "## Helpers"
+    assert "% It doubles." in functions.source
+    assert heading.source.startswith("## Helpers\n") and "folded cell" in heading.source
     assert cpu.run(functions.source).output + cpu.run(code.source).output == "y is 16\n"
     assert code.source.split("\n")[:2] == [
         'n = 3; %[slider] {"label": "Count", "min": 1, "max": 9, "step": 1}',

@@ -72,12 +72,37 @@ def test_panning_and_zooming_set_the_limits(cpu, tool, made, limits):
 
 
 @pytest.mark.parametrize(
-    ("code", "words"), [("plot(0:10, 0:2:20)", "X 5\nY 10"), ("imagesc(magic(3))", "X 2\nY 2\nValue 5")]
+    ("code", "words"),
+    [
+        ("plot(0:10, 0:2:20)", "X 5\nY 10"),
+        ("imagesc(magic(3))", "X 2\nY 2\nValue 5"),
+        ("histogram([1 2 2 3], 0.5:3.5)", "X 2\nY 2"),
+        ("bar([1 9 2])", "X 2\nY 9"),
+        ("surf(zeros(40)); hold on; surf([1 19 40], [1 19 40], ones(3)); view(0, 89)", "X 19\nY 19\nZ 1"),
+    ],
 )
 def test_a_click_reads_a_point(cpu, code, words):
     gestures(cpu, picture_of(cpu, code), *drag((0.51, 0.52), (0.51, 0.52)))
     cpu.run("tip = findall(gca, 'Type', 'text').String;")
     assert cpu["tip"] == words
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "patch([1 9 9 1], [1 1 9 9], 'r')",
+        "rectangle('Position', [1 1 8 8], 'FaceColor', 'r')",
+        "area([1 9], [9 9])",
+        "surface([1 9], [1 9], zeros(2))",
+    ],
+)
+def test_a_click_inside_a_filled_shape_calls_it_back_and_not_what_it_covers(cpu, shape):
+    picture = picture_of(
+        cpu,
+        f"""plot(5, 5, 'o', 'ButtonDownFcn', 'disp covered'); hold on; axis([0 10 0 10])
+        set({shape}, 'ButtonDownFcn', 'disp shape'); set(gca, 'ButtonDownFcn', 'disp axes')""",
+    )
+    assert gestures(cpu, picture, ("press", *MIDDLE, 1), ("press", 0.14, 0.9, 1)).text == "shape\naxes\n"
 
 
 def at_picture(*made):
@@ -129,6 +154,17 @@ def test_controls_stand_in_rows_and_their_callbacks_run_while_code_waits(cpu):
         ["dropdown", "button"],
     ]
     assert notebook.text.split()[:3] == ["7", "8", "boom"] and notebook.text.split()[-1] == "20"
+
+
+def test_axes_take_the_room_that_a_grids_controls_leave_in_the_picture(cpu):
+    notebook = cell(
+        cpu,
+        """fig = uifigure; g = uigridlayout(fig, [3 2]); ax = uiaxes(g); uislider(g); uibutton(g); uilabel(g);
+        imagesc(ax, 1); colormap(ax, [1 0 0]); drawnow, pixels = frame2im(getframe(fig));""",
+    )
+    rows, columns = (cpu["pixels"] == [255, 0, 0]).all(axis=2).nonzero()
+    assert [len(row) for row in notebook.rows] == [1, 2]
+    assert columns.max() > 0.8 * 560 and 0.3 * 420 < rows.max() < 0.5 * 420  # the third row stays empty
 
 
 def test_a_group_has_one_chosen_button(cpu):

@@ -26,6 +26,33 @@ def test_scalars_keep_their_names_and_literals_show_their_values(gpu):
 @pytest.mark.parametrize(
     "code",
     [
+        "y = damping * v + 0.125 + (1 - damping) * v;",
+        "y = v; for k = 1:numel(v), y(k) = damping * v(k) + 0.125 + (1 - damping) * v(k); end",
+        "y = arrayfun(f, gpuArray(v));",
+    ],
+)
+def test_scalars_are_named_wherever_the_formula_is_written(gpu, code):
+    gpu.run("damping = 0.9; f = @(t) damping * t + 0.125 + (1 - damping) * t;")
+    wgsl = "".join(shaders(gpu, code))
+    assert "params.damping * " in wgsl and " = 0.125\n" in wgsl and " = 1 - damping\n" in wgsl
+
+
+@pytest.mark.parametrize(
+    "code", ["y = cumsum(exp(v));", "y = A * A';", "for k = 1:99, v = damping * v + circshift(v, 1); end"]
+)
+def test_what_is_shown_is_what_was_compiled(gpu, code, monkeypatch):
+    pipelines, compiled = gpu.context.engine.placement.require().pipelines, []
+    start = pipelines.start
+    monkeypatch.setattr(pipelines, "start", lambda *shader: compiled.append(shader[0]) or start(*shader))
+    shown = re.findall(
+        r"struct Params.*?@compute.*?\n\}\n", "".join(filter(None, shaders(gpu, code))), re.DOTALL
+    )
+    assert shown and all(any(each in source for source in compiled) for each in shown)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
         "y = cumsum(exp(v));",
         "y = cumsum(A, 2);",
         "y = A * A;",

@@ -136,7 +136,7 @@ class Shader(Emitter):
         self._fields: dict[Any, tuple[str, str, Any, int]] = {}
         self._targets = _statement_results(body)
         self._spellings = _scalar_spellings(body)
-        self._literals: dict[str, str] = {}  # the value of each parameter that was written as a number
+        self._literals: dict[str, str] = {}  # how each parameter with no name was written
         self._commented: set[str] = set()  # the lines quoted in the function being written
         self._temporaries = 0
         self._folding = Folding()
@@ -347,7 +347,8 @@ class Shader(Emitter):
             skip += f" || group >= {self.field('piece end', 'piece_end', 'i32', workgroups)}"
         entry = (
             f"@compute @workgroup_size({threads})\n"
-            "fn main(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(num_workgroups) grid: vec3<u32>,\n"
+            "fn main(@builtin(workgroup_id) group_id: vec3<u32>,\n"
+            "        @builtin(num_workgroups) grid: vec3<u32>,\n"
             "        @builtin(local_invocation_index) local_id: u32) {\n"
             f"    let group = i32(group_id.x + grid.x * group_id.y){first};\n"
             "    let thread = i32(local_id);\n"
@@ -415,7 +416,7 @@ def _statement_results(body: Collection[Node]) -> dict[Node, str]:
 
 
 def _scalar_spellings(body: Collection[Node]) -> dict[Node, str]:
-    """How the user wrote each scalar operand: as a variable's name, or as a number."""
+    """How the user wrote each scalar operand: as a variable's name, a number or a short expression."""
     spellings: dict[Node, str] = {}
     for node in body:
         if node.kind == "map" and node.site and len(node.site.operands) == len(node.inputs):
@@ -424,5 +425,6 @@ def _scalar_spellings(body: Collection[Node]) -> dict[Node, str]:
             elif (node.site.operation, node.attrs[0]) == ("rdivide", "times") and (
                 by := node.site.operands[1]
             ):
-                spellings[node.inputs[1]] = f"{by}_inverse" if by.isidentifier() else f"1/{by}"
+                divisor = by if by.replace(".", "").isdigit() else f"({by})"
+                spellings[node.inputs[1]] = f"{by}_inverse" if by.isidentifier() else f"1/{divisor}"
     return spellings

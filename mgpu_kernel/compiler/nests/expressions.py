@@ -19,7 +19,8 @@ from mgpu_kernel.compiler.nests.lanes import Condition, Dependence, Lanes, Layer
 from mgpu_kernel.compiler.nests.roles import Path, path_of
 from mgpu_kernel.compiler.nests.shared import Position, Shared, Total
 from mgpu_kernel.compiler.nests.vectors import SHORT, Each, Vectors, boxed, is_number, size_of
-from mgpu_kernel.graph.nodes import F64, U32, Shape, trim
+from mgpu_kernel.compiler.sites import application
+from mgpu_kernel.graph.nodes import F64, U32, Shape, Site, trim
 from mgpu_kernel.runtime import concatenation, indexing, operators
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import AnonymousHandle, FunctionHandle, NamedHandle, Ref
@@ -64,6 +65,7 @@ class Expressions(ABC):
     def __init__(self, lanes: Lanes, scope: Scope, spare_axis: int) -> None:
         self.lanes, self.vectors = lanes, Vectors(lanes, spare_axis)
         self.scopes = [scope]
+        self.site: Site | None = lanes.engine.locate()
         self.position = Position()
         self.may_draw: Callable[[], bool] = lambda: False
         self.trip_word: Value = None  # tells the draws of one trip of a repeat from those of the others
@@ -100,6 +102,17 @@ class Expressions(ABC):
             yield
         finally:
             self.lanes.mask = outer
+
+    @contextlib.contextmanager
+    def _applying(self, node: tree.Expr) -> Iterator[None]:
+        """Let the nodes of one operation carry its operands' names, for the shaders."""
+        if site := self.site:
+            operation, operands = application(node, self.scope.source)
+            self.site = site._replace(operation=operation, operands=operands)
+        try:
+            yield
+        finally:
+            self.site = site
 
     # Variables
 
@@ -157,14 +170,18 @@ class Expressions(ABC):
                 return self.call(value, [], nargout) if type(value) is Ref else [value]
             case tree.Paren(base, args):
                 target = self._base(base)
-                return self._paren(target, self.arguments(target, args), nargout)
+                arguments = self.arguments(target, args)
+                with self._applying(node):
+                    return self._paren(target, arguments, nargout)
             case tree.Brace(base, args):
                 cell = self.value(base)
                 return indexing.brace(
                     cell, *self._uniform(self.arguments(cell, args), "indexes a cell array")
                 )
             case ir.Operator(name, operands):
-                return [self.operate(name, *map(self.value, operands))]
+                arguments = list(map(self.value, operands))
+                with self._applying(node):
+                    return [self.operate(name, *arguments)]
             case ir.Chain(names, [first, *others]):
                 result = self.value(first)
                 for name, other in zip(names, others, strict=True):
@@ -298,7 +315,7 @@ class Expressions(ABC):
             if len(args) != len(callee.code.params) or "varargin" in callee.code.params:
                 raise Refusal(f"calls {callee.text} with another number of inputs")
             bound = callee.captured | dict(zip(callee.code.params, args, strict=True))
-            with self.entered(Scope(bound.get, self.scope.source)):
+            with self.entered(Scope(bound.get, callee.forms.unit.source)):
                 return self.values(callee.code.body, nargout)
         ref = callee.ref if isinstance(callee, NamedHandle) else callee
         if type(ref) is not Ref:

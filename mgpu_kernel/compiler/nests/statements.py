@@ -44,7 +44,6 @@ class Statements(Expressions):
         self.exits = Exits()
         self.totals: dict[tuple[int, roles.Path], Total] = {}  # by the depth of their scope, and their path
         self.shared: list[Shared] = []
-        self.site: Site | None = lanes.engine.locate()
         self.is_in_cell = False  # whether the lines of the nest itself are those of the cell
         self.count = 0  # of the statements that it has run
 

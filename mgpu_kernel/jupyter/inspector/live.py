@@ -115,7 +115,9 @@ def _details(number: int, op: Op, peak: Speed | None, room: int, exercise: str) 
 def _rate(rate: tables.Rate) -> Html:
     if rate.share is None:
         return joined([rate.text])
-    against = tag("small", f"{tables.percent(rate.share)} of the measured peak, {rate.peak}")
+    against = tag(
+        "small", f"{tables.percent(rate.share)} of the measured peak, ", tag("span.whole", rate.peak)
+    )
     return joined([rate.text, _bar(rate.share, "peak"), against])
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from mgpu_kernel.backends.gpu.startup import starter
 from mgpu_kernel.graph.nodes import Site
 from mgpu_kernel.library.debugging.tracer import Activation, Statement, Tracer
 from mgpu_kernel.runtime import context
@@ -19,6 +21,8 @@ from mgpu_kernel.syntax.source import Source
 builtin = topic("Debugging")
 
 _NOTE_START = 60  # characters, which a later note about the same thing shares
+_STARTED_GPU = "It started the GPU, which happens once."
+_LOADED = "It loaded part of the library, which happens once."
 _ACTIONS = ("on", "off", "resume", "clear", "viewer", "report", "info", "status")
 
 
@@ -44,14 +48,21 @@ class Profiled:
         return sum(each.seconds for each in self.lines.values())
 
 
+def _loaded() -> tuple[bool, int] | None:
+    """Whether the GPU runs, and how many modules there are. None while another thread is changing both."""
+    return None if starter.is_starting else (starter.device is not None, len(sys.modules))
+
+
 class Profiler:
     def __init__(self) -> None:
         self.is_on = False
         self.functions: dict[tuple[Source, str], Profiled] = {}
         self._statements: dict[int, Line] = {}  # by the id that a site has
+        self._loaded = _loaded()
 
     def begin_run(self) -> None:
         if self.is_on:
+            self._loaded = _loaded()
             context.active.state(Tracer).add(self)
             context.active.engine.journal.listener = self._hear
 
@@ -76,6 +87,7 @@ class Profiler:
         else:
             line.running -= 1
             line.seconds += 0 if line.running else now - began
+            self._note_first_use(line)
         if to is not None:
             last, line = (
                 activation.last,
@@ -85,6 +97,12 @@ class Profiler:
             self._statements[id(to.node)] = line
             line.running += 1
             activation.notes[self] = (line, time.perf_counter())
+
+    def _note_first_use(self, line: Line) -> None:
+        before, self._loaded = self._loaded, _loaded()
+        if before and self._loaded and before != self._loaded:
+            note = _LOADED if before[0] == self._loaded[0] else _STARTED_GPU
+            line.records[hash(note)] = note
 
     def _hear(self, record: Any, site: Site | None) -> None:
         """A kernel belongs to the line that wrote its formula, whichever line waited for it."""
