@@ -31,7 +31,7 @@ from mgpu_kernel.library.symbolic.matrices import (
     solve_square,
 )
 from mgpu_kernel.library.symbolic.numbers import GUARD_DIGITS, approximate, as_number, digits_now
-from mgpu_kernel.library.symbolic.polynomial_systems import algebraic_solutions
+from mgpu_kernel.library.symbolic.polynomial_systems import Solution, distinct, factors_of, rational_solutions
 from mgpu_kernel.library.symbolic.value import Sym, as_data, as_sym, builtin, column, row, variable
 from mgpu_kernel.runtime.arguments import take_pairs
 from mgpu_kernel.runtime.faults import warn
@@ -39,7 +39,6 @@ from mgpu_kernel.runtime.primitives import truth
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Value, numel, to_int
 
-Solution = dict[Expr, Expr]
 _STARTS = 60  # of the numeric search, before it gives up
 
 
@@ -115,11 +114,42 @@ def solve_exactly(zeros: list[Expr], unknowns: list[Expr], most_degree: int = 2)
     ):
         real = {x: sp.Dummy(real=True) for x in variables_of([*zeros, *unknowns])}
         return _renamed(real, zeros, unknowns, most_degree)
-    if len(zeros) > 1 and (algebraic := algebraic_solutions(zeros, unknowns)) is not None:
-        return algebraic
-    found = sp.solve(zeros, unknowns, dict=True)
+    found = _of_system(zeros, unknowns, most_degree)
     order = in_order([each[unknowns[0]] for each in found if unknowns[0] in each])
     return sorted(found, key=lambda each: order.index(each[unknowns[0]]) if unknowns[0] in each else -1)
+
+
+def _of_system(zeros: list[Expr], unknowns: list[Expr], most_degree: int) -> list[Solution]:
+    """SymPy gets only what cannot be taken apart into polynomials, since it drops their harder roots."""
+    rational = [each for each in zeros if each.is_rational_function(*unknowns)]
+    if len(rational) == len(zeros):
+        is_linear = _linear_system(zeros, unknowns)
+        return (
+            sp.solve(zeros, unknowns, dict=True)
+            if is_linear
+            else rational_solutions(zeros, unknowns, most_degree)
+        )
+    for group in (rational, *([each] for each in rational)):
+        own = [x for x in unknowns if any(each.has(x) for each in group)]
+        if 0 < len(own) <= len(group) and len(own) < len(unknowns):
+            found = []
+            for first in solve_exactly(group, own, most_degree):
+                rest = [each.xreplace(first) for each in zeros if each not in group]
+                if not any(each.has(sp.nan, sp.zoo) for each in rest):
+                    later = solve_exactly(rest, [x for x in unknowns if x not in first], most_degree)
+                    found += [
+                        {x: value.xreplace(each) for x, value in first.items()} | each for each in later
+                    ]
+            return found
+    for at, zero in enumerate(zeros):
+        factors = [each for each in factors_of(zero, unknowns) if not each.as_base_exp()[1].is_negative]
+        if len(factors) > 1 and any(
+            each.is_polynomial(*unknowns) and sp.total_degree(each, *unknowns) > 2 for each in factors
+        ):
+            branches = ([*zeros[:at], factor, *zeros[at + 1 :]] for factor in factors)
+            found = [each for branch in branches for each in solve_exactly(branch, unknowns, most_degree)]
+            return distinct([each for each in found if not zero.xreplace(each).has(sp.nan, sp.zoo)])
+    return distinct(sp.solve(zeros, unknowns, dict=True))
 
 
 def _families(zero: Expr, x: Expr) -> list[Expr] | None:
@@ -245,10 +275,17 @@ def _solutions(
         found = _search(zeros, unknowns, np.full((len(unknowns), 1), np.nan), None)
     free = [each for each in unknowns if any(each not in solution for solution in found)]
     params = [sp.Symbol(f"z{at or ''}") for at in range(len(free))] if "ReturnConditions" in wants else []
-    values = dict(zip(free, params or [sp.S.Zero] * len(free), strict=True))
-    whole = [
-        {each: sp.S(solution.get(each, each)).xreplace(values) for each in unknowns} for solution in found
-    ]
+
+    def completed(solution: Solution) -> Solution:
+        """Without parameters a free unknown is 0, or the next whole number that is no pole."""
+        for number in range(10):
+            values = dict(zip(free, params or [sp.Integer(number)] * len(free), strict=True))
+            if not any(x.xreplace(values).has(sp.nan, sp.zoo) for x in solution.values()):
+                break
+        own = {each: value for each, value in values.items() if each not in solution}
+        return {each: sp.S(solution.get(each, each)).xreplace(own) for each in unknowns}
+
+    whole = list(map(completed, found))
     return list(filter(fits, whole)), params
 
 

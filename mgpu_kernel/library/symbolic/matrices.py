@@ -13,6 +13,7 @@ from mgpu_kernel.library.symbolic.arrays import add
 from mgpu_kernel.library.symbolic.assumptions import knowing
 from mgpu_kernel.library.symbolic.expressions import Expr, failure, sp
 from mgpu_kernel.library.symbolic.numbers import approximate, as_number, digits_now
+from mgpu_kernel.library.symbolic.unsolved_roots import number_root_class, root_class
 from mgpu_kernel.library.symbolic.value import (
     Sym,
     as_data,
@@ -59,13 +60,19 @@ def _tidy(item: Expr) -> Expr:
     return sp.cancel(item) if is_nested else item
 
 
+def at_generic_point(items: list[Expr]) -> list[Expr]:
+    """With the same numbers, of no special kind, for the variables of each."""
+    parts = (item.atoms(sp.Derivative, sp.core.function.AppliedUndef) | item.free_symbols for item in items)
+    unknowns = sorted(set().union(*parts), key=str)
+    point = {each: sp.Rational(1009 + 313 * at**2, 1777 + 71 * at) for at, each in enumerate(unknowns)}
+    if any(item.has(root_class()) for item in items):  # whose exact values are slow to compute
+        point = {each: sp.Float(value, 60) for each, value in point.items()}
+    return [item.xreplace(point) for item in items]
+
+
 def is_zero(item: Expr) -> bool:
     """For choosing pivots: a generic value of its variables decides."""
-    if item.is_Number:
-        return bool(item.is_zero)
-    unknowns = sorted(item.atoms(sp.Derivative, sp.core.function.AppliedUndef) | item.free_symbols, key=str)
-    point = {each: sp.Rational(1009 + 313 * at**2, 1777 + 71 * at) for at, each in enumerate(unknowns)}
-    return bool(approximate(item.xreplace(point), 20).is_zero)
+    return bool((item if item.is_Number else approximate(at_generic_point([item])[0], 20)).is_zero)
 
 
 def determinant(matrix: Any) -> Expr:
@@ -281,6 +288,16 @@ def in_order(values: list[Expr]) -> list[Expr]:
     return sorted(values, key=order)
 
 
+def _either_root(square: Expr) -> Expr:
+    """One of the two square roots, with squared factors taken out."""
+    content, factors = (1, []) if square.has(sp.Float) or not square.is_polynomial() else sp.sqf_list(square)
+    if all(power == 1 for _, power in factors):
+        return sp.sqrt(square)
+    inside = sp.Mul(*(each ** (power % 2) for each, power in factors))
+    outside = sp.Mul(*(each ** (power // 2) for each, power in factors))
+    return outside * sp.sqrt(abs(content)) * sp.sqrt(sp.expand(sp.sign(content) * inside))
+
+
 def polynomial_roots(polynomial: Any, most_degree: int = 2) -> list[Expr]:
     """With their repeats. A factor of higher degree with rational coefficients gives root(...), not radicals."""
     if polynomial.has(sp.Float) and not polynomial.free_symbols_in_domain:
@@ -289,14 +306,17 @@ def polynomial_roots(polynomial: Any, most_degree: int = 2) -> list[Expr]:
     for factor, repeats in polynomial.factor_list()[1]:
         is_rational = all(each.is_Rational for each in factor.coeffs())
         high = is_rational and most_degree > 2 or not is_rational
-        roots = sp.roots(factor, multiple=True, cubics=high, quartics=high)
+        # Ferrari's formula branches on the values of parameters.
+        quartics = high and (most_degree > 3 or not factor.free_symbols_in_domain)
+        roots = sp.roots(factor, multiple=True, cubics=high, quartics=quartics)
         if factor.degree() == 2 and factor.length() == 3 and factor.LC().free_symbols:
             a, b, c = factor.all_coeffs()
-            roots = [(b + sign * sp.sqrt(sp.expand(b**2 - 4 * a * c))) / a / -2 for sign in (1, -1)]
+            roots = [(b + sign * _either_root(sp.expand(b**2 - 4 * a * c))) / a / -2 for sign in (1, -1)]
         if len(roots) < factor.degree():
             if factor.free_symbols_in_domain:
-                raise NotImplementedError("the roots have no closed form")
-            roots = factor.all_roots() if is_rational else numeric_roots(factor)
+                roots = [root_class()(at, *factor.all_coeffs()) for at in range(factor.degree())]
+            else:
+                roots = number_root_class().all_roots(factor) if is_rational else numeric_roots(factor)
         found += roots * repeats
     return in_order(found)
 

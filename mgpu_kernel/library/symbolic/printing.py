@@ -17,6 +17,7 @@ from mgpu_kernel.library.symbolic.expressions import (
     variables_of,
 )
 from mgpu_kernel.library.symbolic.numbers import GUARD_DIGITS, approximate, as_number
+from mgpu_kernel.library.symbolic.unsolved_roots import root_arguments
 from mgpu_kernel.runtime import context
 
 _OR, _AND, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(7)
@@ -205,9 +206,8 @@ class Text:
                 return f"[{self.comma.join(map(self, args))}]", _ATOM
             case "Contains":
                 return self.call("in", args)
-            case "ComplexRootOf":
-                z = sp.Symbol("z")
-                return self.call("root", (item.poly.as_expr(z), z, sp.Integer(item.index + 1)))
+            case "PolynomialRoot" | "ComplexRootOf":
+                return self.call("root", root_arguments(item))
         return self.call(_MATLAB_NAMES.get(kind, kind), args)
 
     def array(self, data: np.ndarray) -> str:
@@ -275,6 +275,14 @@ class Code(Text):
             )
         if kind == "KroneckerDelta":
             return f"double({self(item.args[1] - item.args[0], _SUM)} == 0)", _ATOM
+        if kind == "PolynomialRoot":
+            names = ",".join(f"c{at}" for at in range(1, len(item.args)))
+            one = f"double(root(vpa(poly2sym([{names}])),sym('x'),{item.args[0] + 1}))"
+            zero = f"0*({self(sp.Add(*item.free_symbols))})"  # gives each coefficient the size of the result
+            return (
+                f"arrayfun(@({names}){one},{','.join(f'{self(each)}+{zero}' for each in item.args[1:])})",
+                _ATOM,
+            )
         if kind == "binomial":
             return self._printed(item.rewrite(sp.gamma))
         if item.is_number and not item.is_Function:

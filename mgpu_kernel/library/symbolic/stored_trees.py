@@ -13,6 +13,7 @@ from mgpu_kernel.library.symbolic.expressions import (
     symbol,
     unknown_function,
 )
+from mgpu_kernel.library.symbolic.unsolved_roots import number_root_class, root_class
 
 
 def as_tree(item: Expr) -> list[Any]:
@@ -51,7 +52,9 @@ def from_tree(tree: list[Any]) -> Expr:
         case ["float", value, int(bits)]:
             return sp.Float(from_tree(value), precision=bits)
         case ["root", int(index), *coefficients]:
-            return sp.CRootOf(sp.Poly(list(map(from_tree, coefficients)), sp.Symbol("z")), index)
+            return number_root_class()(sp.Poly(list(map(from_tree, coefficients)), sp.Symbol("z")), index)
+        case ["PolynomialRoot", *args]:
+            return root_class()(*map(from_tree, args))
         case ["call", str(name), *args] if name.isidentifier():
             return unknown_function(name)(*map(from_tree, args))
         case ["limit", int(side), *args]:
