@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +37,7 @@ class Ranks(NamedTuple):
     def dense(self) -> Ranks:
         """The same order, with no number left out."""
         if self.count > 4 * len(self.numbers) + 1024:
-            return _by_sorting(self.numbers)._replace(missing=self.missing)
+            return _by_sorting(self.numbers, self.count)._replace(missing=self.missing)
         occurs = np.zeros(self.count, bool)
         occurs[self.numbers] = True
         if occurs.all():
@@ -65,13 +65,7 @@ class Ranks(NamedTuple):
         """The 0-based rows in order. Equal ones keep theirs."""
         if self.count <= _RADIX_LIMIT:
             return np.argsort(self.numbers.astype(np.uint16), kind="stable")
-        bits = len(self.numbers).bit_length()
-        numbers = self.numbers if self.count.bit_length() + bits < 63 else self.dense().numbers
-        packed = numbers << bits
-        packed |= np.arange(len(numbers))
-        packed.sort()
-        packed &= (1 << bits) - 1
-        return packed
+        return _sorted_rows(self.numbers, self.count)
 
     def first_rows(self) -> np.ndarray:
         """For each number, the first row that has it, or the number of rows."""
@@ -87,14 +81,58 @@ class Ranks(NamedTuple):
         return np.bincount(self.numbers, minlength=self.count)
 
 
-def _by_sorting(values: np.ndarray) -> Ranks:
-    order = np.argsort(values)
-    ordered = values[order]
-    steps = np.zeros(len(values), np.intp)
-    np.cumsum(ordered[1:] != ordered[:-1], out=steps[1:])
-    numbers = np.empty_like(steps)
-    numbers[order] = steps
-    return Ranks(numbers, int(steps[-1]) + 1)
+def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, length, size))
+
+
+def _sorted_rows(numbers: np.ndarray, count: int) -> np.ndarray:
+    """A stable argsort. Each row is sorted in the low bits of its number, so that memory is read in order."""
+    row_bits = len(numbers).bit_length()
+    dropped = np.uint64(max(count.bit_length() + row_bits - 64, 0))
+    numbers = numbers.astype(np.intp, copy=False).view(np.uint64)
+    packed = np.arange(len(numbers), dtype=np.uint64)
+    for part in blocks(len(numbers)):
+        packed[part] |= numbers[part] >> dropped << np.uint64(row_bits)
+    packed.sort()
+    ties = (packed[1:] ^ packed[:-1]) < 1 << row_bits if dropped else None
+    packed &= np.uint64((1 << row_bits) - 1)
+    rows = packed.view(np.intp)
+    if ties is not None and ties.any():  # which the dropped bits decide
+        tied = np.flatnonzero(np.r_[ties, False] | np.r_[False, ties])
+        whole = numbers.take(rows[tied])
+        if (whole[1:] < whole[:-1]).any():
+            rows[tied] = rows[tied[np.argsort(whole, kind="stable")]]
+    return rows
+
+
+def _by_sorting(numbers: np.ndarray, count: int) -> Ranks:
+    order = _sorted_rows(numbers, count)
+    ordered = numbers.take(order)
+    steps = np.zeros(len(numbers), np.intp)
+    steps[1:] = ordered[1:] != ordered[:-1]
+    ranks = ordered.view(np.intp)
+    ranks[order] = np.cumsum(steps, out=steps)
+    return Ranks(ranks, int(steps[-1]) + 1 if len(steps) else 0)
+
+
+def _of_bits(values: np.ndarray) -> Ranks:
+    """From the bits of numbers that are not NaN, which are ordered as the numbers are but for the sign."""
+    if values.dtype.kind == "f":
+        bits = np.add(values, 0.0, dtype=float).view(np.int64)  # -0 becomes 0
+        if bits.min() < 0:
+            np.subtract(np.iinfo(np.int64).min, bits, out=bits, where=bits < 0)
+    else:
+        bits = values.astype(np.uint64 if values.dtype.kind == "u" else np.int64)
+    bits -= bits.min()
+    numbers = bits.view(np.uint64)
+    used = int(np.bitwise_or.reduce(numbers))
+    numbers >>= np.uint64(max((used & -used).bit_length() - 1, 0))
+    count = int(numbers.max()) + 1
+    return (
+        Ranks(numbers.view(np.intp), count)
+        if count < 1 << 61
+        else _by_sorting(numbers.view(np.intp), count - 1)
+    )
 
 
 def _of_numbers(values: np.ndarray) -> Ranks:
@@ -115,7 +153,7 @@ def _of_numbers(values: np.ndarray) -> Ranks:
         numbers = offsets.astype(np.intp)
         if (numbers == offsets).all() and (values.dtype.kind != "f" or (np.rint(values) == values).all()):
             return Ranks(numbers, int(spread) + 1)
-    return _by_sorting(values)
+    return _of_bits(values)
 
 
 def factorized(items: Sequence[object]) -> tuple[list, np.ndarray]:

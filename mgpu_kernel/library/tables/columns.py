@@ -9,6 +9,7 @@ import numpy as np
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.coded.array import CodedArray
+from mgpu_kernel.library.coded.keys import blocks
 from mgpu_kernel.library.text.inputs import holds_only_char_rows
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.indexing import index
@@ -35,6 +36,7 @@ from mgpu_kernel.runtime.values import (
 )
 
 Rows = np.ndarray | slice  # 0-based
+_PAST_THE_CACHE = 1 << 17  # rows
 
 
 def table_error(kind: str, message: str) -> MatlabError:
@@ -53,7 +55,17 @@ def height_of(value: Value) -> int:
 def _picked(array: np.ndarray, rows: Rows) -> np.ndarray:
     if isinstance(rows, slice):
         return array[rows].copy(order="F")
-    return array[:, 0].take(rows)[:, None] if array.shape[1:] == (1,) else np.asfortranarray(array[rows])
+    if array.shape[1:] != (1,):
+        return np.asfortranarray(array[rows])
+    line = np.ascontiguousarray(array[:, 0]) if len(rows) >= _PAST_THE_CACHE else array[:, 0]
+    if line.dtype.kind != "O" or min(len(line), len(rows)) < _PAST_THE_CACHE:
+        return line.take(rows)[:, None]
+    # Counting a reference waits for each load. A take of the bare addresses first overlaps those loads.
+    addresses, taken = np.frombuffer(line, np.uintp), np.empty(len(rows), object)
+    for part in blocks(len(rows), 2048):
+        addresses.take(rows[part])  # which also checks the bounds
+        line.take(rows[part], out=taken[part], mode="wrap")
+    return taken[:, None]
 
 
 def take_rows(value: Value, rows: Rows) -> Value:
@@ -103,7 +115,14 @@ def take_rows_or_missing(value: Value, rows: np.ndarray) -> Value:
     """`take_rows`, where the row -1 is missing."""
     if not len(rows) or rows.min() >= 0:
         return take_rows(value, rows)
-    return take_rows(stack_rows([value, blank_rows(value, 1, missing=True)]), rows)
+    blank = blank_rows(value, 1, missing=True)
+    if not height_of(value) or not isinstance(value, np.ndarray | CodedArray | Cell | StringArray):
+        return take_rows(stack_rows([value, blank]), rows)
+    is_coded = isinstance(value, CodedArray)
+    source, filler = (each.codes if is_coded else elements_of(each) for each in (value, blank))
+    taken = _picked(source, rows)
+    taken[rows < 0] = filler
+    return value.like(taken) if is_coded else rewrap(value, taken)
 
 
 def lengthened(value: Value, height: int) -> Value:

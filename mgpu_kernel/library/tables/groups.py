@@ -133,7 +133,7 @@ class Groups:
                 "sum",
             )
         elif method == "numunique":
-            ranks = ranks_of(value)
+            ranks = ranks_of(value).dense()
             value = np.where(False if ranks.missing is None else ranks.missing, np.nan, ranks.numbers)[
                 :, None
             ]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -94,15 +95,16 @@ class _Join:
         """The rows of each table that make up the result, in the order of the keys. -1 stands for no row."""
         left_sizes, right_sizes = self.mine.sizes(), self.theirs.sizes()
         rows, right_order = self.mine.order(), np.append(self.theirs.order(), -1)
-        keys = np.repeat(np.arange(self.mine.count), left_sizes)
         if keep_right and (lone := np.flatnonzero((left_sizes == 0) & (right_sizes > 0))).size:
-            places = np.searchsorted(keys, lone)
-            rows, keys = np.insert(rows, places, -1), np.insert(keys, places, lone)
+            rows = np.insert(rows, np.cumsum(left_sizes)[lone], -1)
+            left_sizes[lone] = 1
         starts = np.where(right_sizes, np.cumsum(right_sizes) - right_sizes, self.right.height)
         matches = np.maximum(right_sizes, keep_left)
-        if (matches[left_sizes > 0] == 1).all() and matches.max(initial=0) <= 1:
-            return rows, right_order[starts][keys]
-        return np.repeat(rows, matches[keys]), right_order[spans(starts[keys], matches[keys])]
+        if matches.max(initial=0) <= 1:
+            kept = rows if keep_left else rows[np.repeat(matches > 0, left_sizes)]
+            return kept, np.repeat(right_order[starts], left_sizes * matches)
+        starts, matches = np.repeat(starts, left_sizes), np.repeat(matches, left_sizes)
+        return np.repeat(rows, matches), right_order[spans(starts, matches)]
 
     def variables(self, left_out: Sequence[str]) -> tuple[list[str], list[str]]:
         mine, theirs = self.options["LeftVariables"], self.options["RightVariables"]
@@ -111,7 +113,12 @@ class _Join:
             self.right.without(left_out).names if theirs is None else self.right.find_variables(theirs),
         )
 
-    def table(self, rows: tuple[np.ndarray | None, np.ndarray], names: tuple[list[str], list[str]]) -> Table:
+    def table(
+        self,
+        rows: tuple[np.ndarray | None, np.ndarray],
+        names: tuple[list[str], list[str]],
+        merged: Collection[str] = (),
+    ) -> Table:
         """A name that both sides have gets the name of its table after it. No left rows stands for all."""
         shared = set(names[0]) & set(names[1])
         mine, theirs = (
@@ -121,8 +128,15 @@ class _Join:
         mine = made_distinct(mine)
         left = self.left.only(names[0]).renamed(mine)
         right = self.right.only(names[1]).renamed(made_distinct(theirs, mine))
+        keys = {
+            new: self.merged_key(old, *rows) for old, new in zip(names[0], mine, strict=True) if old in merged
+        }
         columns = {
-            name: value if picked is None else take_rows_or_missing(value, picked)
+            name: keys[name]
+            if name in keys
+            else value
+            if picked is None
+            else take_rows_or_missing(value, picked)
             for half, picked in zip((left, right), rows, strict=True)
             for name, value in half.columns.items()
         }
@@ -134,12 +148,14 @@ class _Join:
                 labels = take_rows_or_missing(labels, rows[0]) if left.has_times else None
         return left.like(columns, height=len(rows[1]), labels=labels).with_notes_of(right)
 
-    def merged_key(self, name: str, mine: np.ndarray, theirs: np.ndarray) -> Value:
+    def merged_key(self, name: str, mine: Any, theirs: np.ndarray) -> Value:
         """A left key, with the right key's values where there is no left row."""
-        other = self.right.key(self.right_keys[self.left_keys.index(name)])
-        return take_rows(
-            stack_rows([self.left.key(name), other]), np.where(mine < 0, theirs + self.left.height, mine)
-        )
+        at, lone = self.left_keys.index(name), mine < 0
+        parts = [self.left.key(name), self.right.key(self.right_keys[at])]
+        both = self.keys[at] if class_of(parts[0]) == class_of(parts[1]) else stack_rows(parts)
+        rows = mine.copy()
+        rows[lone] = theirs[lone] + self.left.height
+        return take_rows(both, rows)
 
 
 @builtin("join", on=Table)
@@ -203,9 +219,8 @@ def outerjoin(left: Value, right: Value, *args: Value, nargout: int) -> tuple[Va
             if key in mine or (other in theirs and key in left.columns):
                 merged[key] = key if key == other or other not in theirs else f"{key}_{other}"
                 mine, theirs = [*mine, *[key] * (key not in mine)], [name for name in theirs if name != other]
-    result = both.table(rows, (mine, theirs))
+    result = both.table(rows, (mine, theirs), merged)
     for key, name in merged.items():
         at = mine.index(key)
-        result.columns[result.names[at]] = both.merged_key(key, *rows)
         result = result.renamed([name if place == at else each for place, each in enumerate(result.columns)])
     return result, *map(as_numbers, rows[: max(nargout - 1, 0)])
