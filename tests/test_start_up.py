@@ -5,6 +5,9 @@ import sys
 import zlib
 from pathlib import Path
 
+from cffi import FFI
+
+from mgpu_kernel.backends.gpu.c_types import skip_unused_typedefs
 from mgpu_kernel.syntax import automaton
 
 ROOT = Path(__file__).parent.parent
@@ -31,3 +34,14 @@ assert loaded("sparse") and not loaded("control")
 def test_the_parsers_tables_are_of_this_grammar():
     checksum = zlib.crc32(automaton.GRAMMAR.read_text(encoding="utf-8").encode())
     assert automaton.load_tables().checksum == checksum, "Run python -m tools.parser_tables."
+
+
+def test_c_types_are_the_same_with_fewer_typedefs_declared():
+    ffi = FFI()
+    ffi.cdef("typedef struct { int a; double b; } Pair; typedef Pair *Link; typedef char Unused;")
+    skip_unused_typedefs(ffi)
+    assert ffi.typeof("Link") is ffi.typeof("Pair *")
+    assert [each.cname for each in ffi.typeof("void(Link, uint32_t)").args] == ["Pair *", "uint32_t"]
+    declared = [each.name for each in ffi._parser._parse("void f(Pair);")[0].ext]
+    assert "Pair" in declared
+    assert "Unused" not in declared

@@ -11,6 +11,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from mgpu_kernel.backends.gpu.c_types import skip_unused_typedefs
+
 _NVIDIA_VERSION = Path("/proc/driver/nvidia/version")
 _DEVICE_FILES = ("dri/*", "nvidia*", "dxg", "mali*", "kgsl*", "nvhost*", "nvgpu*", "galcore")
 _RANKS = {"DiscreteGPU": 0, "IntegratedGPU": 1, "CPU": 3}
@@ -22,8 +24,10 @@ def adapters() -> list[Any]:
     os.environ.setdefault("NODEVICE_SELECT", "1")  # Mesa's chooser prints errors where there is no display
     try:
         import wgpu
+        from wgpu.backends.wgpu_native._ffi import ffi
         from wgpu.backends.wgpu_native.extras import set_instance_extras
 
+        skip_unused_typedefs(ffi)
         logging.getLogger("wgpu").setLevel(logging.CRITICAL)
         with contextlib.suppress(RuntimeError):  # the host program has started wgpu already
             set_instance_extras(backends=["Primary"])
