@@ -118,11 +118,9 @@ def take_rows_or_missing(value: Value, rows: np.ndarray) -> Value:
     blank = blank_rows(value, 1, missing=True)
     if not height_of(value) or not isinstance(value, np.ndarray | CodedArray | Cell | StringArray):
         return take_rows(stack_rows([value, blank]), rows)
-    is_coded = isinstance(value, CodedArray)
-    source, filler = (each.codes if is_coded else elements_of(each) for each in (value, blank))
-    taken = _picked(source, rows)
-    taken[rows < 0] = filler
-    return value.like(taken) if is_coded else rewrap(value, taken)
+    taken = _picked(value.codes if isinstance(value, CodedArray) else elements_of(value), rows)
+    taken[rows < 0] = np.nan if isinstance(value, CodedArray) else elements_of(blank)
+    return value.like(taken) if isinstance(value, CodedArray) else rewrap(value, taken)
 
 
 def lengthened(value: Value, height: int) -> Value:
