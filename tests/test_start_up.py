@@ -41,7 +41,7 @@ def test_c_types_are_the_same_with_fewer_typedefs_declared():
     ffi.cdef("typedef struct { int a; double b; } Pair; typedef Pair *Link; typedef char Unused;")
     skip_unused_typedefs(ffi)
     assert ffi.typeof("Link") is ffi.typeof("Pair *")
-    assert [each.cname for each in ffi.typeof("void(Link, uint32_t)").args] == ["Pair *", "uint32_t"]
+    assert [each.cname for each in ffi.typeof("void(*)(Link, uint32_t)").args] == ["Pair *", "uint32_t"]
     declared = [each.name for each in ffi._parser._parse("void f(Pair);")[0].ext]
     assert "Pair" in declared
     assert "Unused" not in declared
