@@ -404,6 +404,11 @@ class Engine:
             kernels = schedule(pending, self.target(gpu=True))
         Execution(self, pending, against_gpu).run(kernels)
 
+    def line(self) -> int:
+        """The line of the cell that is running, or 0."""
+        site = self.locate()
+        return site.line if site else 0
+
     def name_nodes(self) -> None:
         """Give nodes the names of the variables that hold them, for shaders and for the plan."""
         for name, value in self.variables():

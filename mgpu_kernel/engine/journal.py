@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -69,13 +70,31 @@ class Journal:
         self.first_serial = Node("scalar", (), (1, 1), F64).serial  # older nodes are of earlier cells
         self._last_runs: dict[Any, float] = {}  # of each kernel on the GPU, by its key
         self._loops: dict[Any, _LoopRuns] = {}
+        self._replayed: tuple[int, int] | None = None
+        self._unplaced: list[Transfer] = []  # uploads that wait for the line of the kernel which reads them
+
+    @contextlib.contextmanager
+    def replaying(self, traced_line: int, line: int) -> Iterator[None]:
+        """A function's loop may have been traced when another line, or another cell, called it."""
+        outer, self._replayed = self._replayed, (traced_line, line)
+        try:
+            yield
+        finally:
+            self._replayed = outer
+
+    def _lines(self, nodes: Iterable[Node]) -> list[int]:
+        """The lines of this cell that some nodes come from, in order."""
+        if self._replayed and self._replayed[0] != self._replayed[1]:
+            return [self._replayed[1]]
+        oldest = 0 if self._replayed else self.first_serial
+        return sorted({each.site.line for each in nodes if each.site and each.serial > oldest})
 
     def op(
         self, kernel: Kernel, device: str, dispatches: Sequence[Dispatch], reason: str, count: int = 1
     ) -> Op:
         """Record that a kernel ran. On the CPU its dispatches, if any, are only shown."""
         node = max(kernel.outputs, key=lambda each: (each.kind == "reduce", each.size, each.serial))
-        line = max((each.site.line for each in kernel.outputs if each.site), default=0)
+        line = max(self._lines(kernel.outputs), default=0)
         key: tuple[Any, ...] = (kernel.kind, device, line, reason)
         if len(self._records) < _MOST_RECORDS:
             key += (node.shape, len(kernel.body), *(each.source for each in dispatches))
@@ -88,7 +107,7 @@ class Journal:
                 node.shape,
                 class_name(node),
                 listing(dispatches) or None,
-                tuple(sorted({each.site.line for each in kernel.body if each.site})),
+                tuple(self._lines(kernel.body)),
                 tuple(dict.fromkeys(each.name for each in kernel.outputs if each.name)),
                 count=0,
                 reason=reason,
@@ -98,6 +117,8 @@ class Journal:
             op.results = tuple(results) if len({each[1:] for each in results}) > 1 else ()
             op.launch = _launch(dispatches[0]) if len(dispatches) == 1 and kernel.kind != "loop" else None
             self.plan.ops.append(op)
+        while self._unplaced:
+            self._unplaced.pop().line = line
         if self.listener:
             self.listener(op, node.site)
         if device == "gpu":
@@ -153,6 +174,7 @@ class Journal:
         if key not in self._records:
             self._records[key] = Transfer(direction, 0, line, name, reason, count=0)
             self.plan.transfers.append(self._records[key])
+            self._unplaced += [self._records[key]] * (direction == "upload" and not line)
         if self.listener:
             self.listener(self._records[key], None)
         self._records[key].bytes += size

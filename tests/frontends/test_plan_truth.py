@@ -4,7 +4,7 @@ import pytest
 from graphics.notebook import Notebook
 
 from mgpu_kernel.engine import placement
-from mgpu_kernel.plan_text import describe_plan, is_wanted
+from mgpu_kernel.plan_text import describe_plan, is_wanted, lines_of
 
 FRAMES = "for frame = 1:3\n for k = 1:40\n  g = 0.9*g + 0.1*circshift(g, 1);\n end\n {}\nend"
 
@@ -20,6 +20,29 @@ def test_a_download_after_a_replayed_loop_is_blamed_on_the_line_that_needs_it(gp
 def test_drawing_at_the_end_of_a_cell_is_blamed_on_the_plot(gpu):
     plan = gpu.run("g = gpuArray.rand(16);\nimagesc(g)\ntitle noise", Notebook()).plan
     assert {each.line for each in plan.transfers} == {2}
+
+
+@pytest.mark.parametrize(
+    "body", ["u = 0.5*u + circshift(u, 1)/2;", "u = 0.5*u + sin(u);", "u(1) = mod(3*u(1) + k, 7);"]
+)
+def test_a_functions_loop_belongs_to_the_line_that_calls_it_now(make_session, body):
+    session, trips = (make_session("cpu"), 300_000) if "mod" in body else (make_session("gpu"), 200)
+    session.run(f"g = rand(16);\n\n\nfunction u = step(u)\nfor k = 1:{trips}\n{body}\nend\nend")
+    for line in (10, 2):
+        ops = session.run("\n" * (line - 1) + "g = step(g);").plan.ops
+        assert any(op.kind == "loop" for op in ops) and {(*lines_of(op),) for op in ops} == {(line,)}
+
+
+def test_a_view_from_an_earlier_cell_brings_no_line_with_it(gpu):
+    gpu.run("g = gpuArray.rand(16);\n\n\nr = reshape(g + 1, [], 1);")
+    assert [lines_of(op) for op in gpu.run("z = 2*r;").plan.ops] == [[1]]
+
+
+def test_an_upload_at_the_end_of_a_cell_is_blamed_on_a_line_that_reads_it(make_session):
+    session = make_session("cpu", loops="always")
+    session.run("u = rand(300) + 1; v = 0*u; mgpu device gpu")
+    plan = session.run("for k = 1:numel(u)\nv(k) = 2*u(k);\nend").plan
+    assert plan.uploaded_bytes and {each.line for each in plan.transfers} <= {1, 2}
 
 
 def test_a_cell_that_only_downloads_has_a_plan(gpu):

@@ -24,7 +24,7 @@ def _where(unit: Unit, node: tree.Node) -> str:
 def trips(site: Any, region: Any, first: int, count: int, seconds: float) -> None:
     """Record a loop's trips, and name each call of the interpreter that takes much of their time."""
     journal = context.active.engine.journal
-    journal.loop(site.unit.source.line_of(site.loop.span.start), "cpu", METHOD, count, seconds, first=first)
+    journal.loop(context.active.engine.line(), "cpu", METHOD, count, seconds, first=first)
     region.seconds += seconds
     if region.seconds > _NOTED_SECONDS:
         for each in region.sites:

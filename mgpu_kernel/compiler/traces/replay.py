@@ -88,7 +88,7 @@ class Replay:
     ) -> None:
         self.engine = context.active.engine
         self.site, self.body, self.templates, self.assumed = site, body, templates, assumed
-        self.skipped, self.log = skipped, log
+        self.skipped, self.log, self._traced_line = skipped, log, self.engine.line()
         leaves = (
             ((name, at), leaf) for name, each in templates.items() for at, leaf in enumerate(leaves_of(each))
         )
@@ -240,12 +240,13 @@ class Replay:
             rows.pop()
         if not rows:
             return 0
-        ran = 0
+        ran, line = 0, engine.line()
         with shield:
             for name in self.templates.keys() & self.assumed.outlines:
                 holdings.set(name, EMPTY)  # so that the stepper alone holds the arrays, and can reuse them
             try:
-                ran = stepper.run(state, rows)
+                with engine.journal.replaying(self._traced_line, line):
+                    ran = stepper.run(state, rows)
             finally:
                 self._write_back(
                     holdings,
@@ -259,18 +260,16 @@ class Replay:
             self.reached = done + ran
             if ran and isinstance(self.site.loop, tree.For):
                 holdings.set(self.site.loop.variable, trips.start + (done + ran - 1) * trips.step)
-            self._record(stepper, done, ran, began)
+            self._record(stepper, line, done, ran, began)
             if log and ran:
                 log.array = state.pop() if log.width else None
                 log.drain(holdings.frame, rows[:ran], began)
         return ran
 
-    def _record(self, stepper: Stepper, done: int, ran: int, began: int) -> None:
+    def _record(self, stepper: Stepper, line: int, done: int, ran: int, began: int) -> None:
         self.site.arrays.replayed_nodes += ran * sum(len(kernel.body) for kernel in self.steppers.kernels)
-        site, seconds = self.engine.locate(), (time.perf_counter_ns() - began) / 1e9
-        self.engine.journal.loop(
-            site.line if site else 0, stepper.device, stepper.method, ran, seconds, stepper.reason, done
-        )
+        seconds = (time.perf_counter_ns() - began) / 1e9
+        self.engine.journal.loop(line, stepper.device, stepper.method, ran, seconds, stepper.reason, done)
 
     def _write_back(
         self,
