@@ -91,6 +91,12 @@ PROGRAMS = {
         "K = sparse(i, j, v + (i == j)/k); u = K(free, free) \\ ones(9900, 1);",
         "sum(u)",
     ),
+    "ichol and ilu, 200² grid": Workload(
+        20,
+        "T = spdiags(ones(200, 1)*[-1 2 -1], -1:1, 200, 200); I = speye(200); A = kron(T, I) + kron(I, T);",
+        "B = A*k; R = ichol(B); S = ichol(B, struct('type', 'ict', 'droptol', 1e-2)); [L, U] = ilu(B);",
+        "full(sum(R(:)) + sum(U(:))) + nnz(S)",
+    ),
     "least squares, 8000 by 20": Workload(
         50,
         "A = cos((1:8000)'*(1:20)/99); b = sin((1:8000)'/50);",

@@ -124,6 +124,9 @@ class Value:
     def real(self) -> Value:
         return self
 
+    def conjugate(self) -> Value:
+        return self
+
     @property
     def imag(self) -> float:
         return 0.0
