@@ -87,9 +87,25 @@ def has_nan(z: Any) -> bool:
     return parts.size > 0 and math.isnan(parts.item(parts.argmax()))
 
 
+def are_adjoints(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether each page of `a`, in its last two axes, is the conjugate transpose of that of `b`."""
+    if a.shape != (*b.shape[:-2], b.shape[-1], b.shape[-2]) or not a.size:
+        return False
+    return a.item(-1) == b.item(-1).conjugate() and np.array_equal(a, b.conj().mT)
+
+
 def mended_product(product: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """BLAS's `a @ b`, or else the same by parts: it scales a complex product by 1 + 0i, which makes an Inf NaN."""
-    if product.dtype.kind != "c" or not has_nan(product):
+    """BLAS's `a @ b`, without two faults of its complex products.
+
+    It rounds `X'*X` so that it is not Hermitian. And it scales by 1 + 0i, which makes an Inf NaN.
+    """
+    if product.dtype.kind != "c":
+        return product
+    if not has_nan(product):
+        if are_adjoints(a, b):
+            product.real *= 0.5
+            product.imag *= 0.5
+            product += product.conj().mT
         return product
     real, imaginary = a.real @ b.real, np.zeros_like(product.real)
     if a.imag.any():

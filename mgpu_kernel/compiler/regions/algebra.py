@@ -58,6 +58,24 @@ def _multiply(
     return True
 
 
+@routine
+def _make_hermitian(out: Any, a: Any, b: Any, n: int, k: int, a_is_flipped: Any, b_is_flipped: Any) -> Any:
+    """If the factors are each other's adjoints, as `mended_product` does. Gives whether they are."""
+    for i in in_order(n):
+        for p in in_order(k):
+            if (
+                a[i * k + p if a_is_flipped else i + p * n]
+                != b[i + p * n if b_is_flipped else i * k + p].conjugate()
+            ):
+                return False
+    for j in in_order(n):
+        for i in in_order(j + 1):
+            mean = out[i + j * n] * 0.5 + out[j + i * n].conjugate() * 0.5
+            out[j + i * n] = mean.conjugate()
+            out[i + j * n] = mean
+    return True
+
+
 def _is_scalar(scope: Scope, array: Array) -> bool:
     """Whether an operand of `*`, `/` or `^` is to be taken as a scalar, which is then checked."""
     return array.is_scalar or (array.may_be_scalar and not scope.is_cautious and not scope.probe.size)
@@ -136,6 +154,9 @@ def _matrix_product(scope: Scope, a: Array, b: Array) -> Array:
             code.call(products.product(code, lanes).name, None, result.data, *operands, m, k, n, *strides)
     with code.when(negated(is_small)):
         scope.require(_multiply(code, result.data, *operands, m, k, n, *flips, dtype))
+    if dtype.kind == "c":
+        with code.when(equal(m, n)):
+            _make_hermitian(code, result.data, *operands, n, k, *flips)
     scope.spend(m * k * n >> 5)
     return result
 

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.graph.array_formulas import are_adjoints
 from mgpu_kernel.graph.nodes import Shape, complex_type, pad, trim
 from mgpu_kernel.runtime.primitives.base import Array, apply, as_type, floating_type, operand, pinned_as
-from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
+from mgpu_kernel.runtime.primitives.elementwise import expanded_shape, m
+from mgpu_kernel.runtime.primitives.views import permute
 from mgpu_kernel.runtime.values import Value, normalize
 
 
@@ -37,7 +39,10 @@ def matmul(left: Value, right: Value) -> Value:
     pages = expanded_shape([(1, 1, *a.shape[2:]), (1, 1, *b.shape[2:])])[2:]
     shape = (a.shape[0], b.shape[1], *pages)
     if a.shape[1] == 1:  # an outer product is an expansion, which fuses
-        return normalize(apply("map", [a, b], shape, a.dtype, "times"))
+        outer = normalize(apply("map", [a, b], shape, a.dtype, "times"))
+        if a.dtype.kind == "c" and type(a) is np.ndarray is type(b) and not pages and are_adjoints(a, b):
+            return m.plus(m.times(outer, 0.5), m.times(m.conj(permute(outer, (1, 0))), 0.5))
+        return outer
     return normalize(apply("matmul", [a, b], shape, a.dtype))
 
 
