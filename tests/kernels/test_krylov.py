@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.linalg
 
 SETUP = """A = gallery('poisson', 13) + 0.1 * speye(169); N = A + 0.1 * triu(A, 1); x = cos(1:169)'; D = diag(diag(A));
     G = gpuArray(A); H = gpuArray(N); C = H + 1i*D; g = gpuArray(x);"""
@@ -11,6 +12,9 @@ CALLS = [
     "minres(G - speye(169) / 2, A*x - x/2, 1e-9, 200)",
     "gmres(H, N*x, 25, 1e-9, 20, @(v) v / 4)",
     "bicgstab(H, N*x, 1e-9, 200)",
+    "bicg(H, N*x, 1e-9, 200)",
+    "cgs(H, N*x, 1e-9, 200)",
+    "bicgstabl(H, N*x, 1e-9, 200)",
     "symmlq(G, A*x, 1e-9, 200)",
     "qmr(C, C*g, 1e-9, 200)",
     "tfqmr(gpuArray(full(N)), N*x, 1e-9, 200)",
@@ -42,3 +46,22 @@ def test_solver(cpu, gpu, call):
 def test_flags(session, call, flag):
     session.run(f"{SETUP} [y, flag] = {call};")
     assert session["flag"] == flag
+
+
+@pytest.mark.parametrize("name", ["pcg", "minres", "bicgstab", "gmres", "lsqr"])
+def test_singular_nan_and_empty_systems(gpu, rng, name):
+    """From zero, a consistent symmetric system gets the solution of least norm."""
+    root = rng.standard_normal((13, 9))
+    gpu["A"], gpu["b"] = a, b = root @ root.T, root @ rng.standard_normal((9, 1))
+    limits = "[], 1e-10, 13" if name == "gmres" else "1e-10, 50"
+    gpu.run(f"""solve = @(A, b) {name}(gpuArray(sparse(A)), b, {limits});
+        [x, flag] = solve(A, b); A(2, 2) = NaN; [~, spoilt] = solve(A, b); [none, ~] = solve([], zeros(0, 1));""")
+    np.testing.assert_allclose(gpu["x"], scipy.linalg.lstsq(a, b, 1e-12)[0], atol=1e-7)
+    assert gpu["flag"] == 0 != gpu["spoilt"]
+    assert gpu["none"].shape == (0, 1)
+
+
+def test_the_best_iterate_is_kept(session):
+    session.run("""A = gpuArray(sparse(diag(logspace(0, 4, 41)))); b = ones(41, 1);
+        [x, flag, relres, iter, history] = pcg(A, b, 1e-12, 29); [least, at] = min(history);
+        assert(flag == 1 && 0 < iter && iter < 29 && iter == at - 1 && abs(norm(b - A*x) / least - 1) < 1e-6)""")

@@ -68,7 +68,7 @@ class Run:
         s = State(
             x=x, r=r, residual=first, best=x, least=first, best_at=0.0, count=0.0, idle=0.0, is_optimal=False
         )
-        s.flag = _GOING
+        s.flag, s.is_best = _GOING, False
         try:
             if not first <= self.goal:
                 vars(s).update(self.method.start(self.system, r))
@@ -80,7 +80,8 @@ class Run:
             s = self._replayed(s, limit)
         elif s.flag == _GOING:
             self._take(s, self._steps(s, limit))
-        flag, step, best = int(on_host(s.flag)), int(on_host(s.best_at)), _formed(s.best)
+        flag, step = int(on_host(s.flag)), int(on_host(s.best_at))
+        best = _formed(s.x if s.is_best else s.best)
         residual = on_host(self.residual_of(best) if flag != CONVERGED and step else s.least)
         return Outcome(best, AT_LIMIT if flag == _GOING else flag, residual, step, self.history)
 
@@ -111,28 +112,28 @@ class Run:
                     return
                 previous = s.x
         except SingularPreconditioner:
-            s.flag = SINGULAR
+            s.flag, s.x = SINGULAR, previous
         except Stagnation:
-            s.flag = STAGNANT
+            s.flag, s.x = STAGNANT, previous
         except Breakdown:
-            s.flag = BROKEN_DOWN
+            s.flag, s.x = BROKEN_DOWN, previous
 
     def _ends_after(self, s: State, previous: Vector) -> bool:
         """Take note of a step. The usual one asks the host a single question."""
         s.count += 1.0
+        s.best = choose(s.is_best, previous, s.best)  # a step late, so that it needs no pass of its own
         if self.method.steps:
             s.idle = choose(length(s.x - previous) < EPS * length(s.x), s.idle + 1.0, 0.0)
         residual = s.residual
         if (residual <= self.goal) | s.is_optimal | (s.idle >= _PATIENCE):
             if (residual <= self.goal) | s.is_optimal:
-                residual = on_host(self.residual_of(x := _formed(s.x)))
+                residual = on_host(self.residual_of(_formed(s.x)))
                 if (residual <= self.goal) | s.is_optimal:
-                    s.flag, s.best, s.least, s.best_at = CONVERGED, x, residual, s.count
+                    s.flag, s.least = CONVERGED, residual
             if on_host(s.flag) == _GOING and s.idle >= _PATIENCE:
                 s.flag = STAGNANT
-        is_best = residual <= s.least
-        s.best, s.best_at = choose(is_best, s.x, s.best), choose(is_best, s.count, s.best_at)
-        s.least = choose(is_best, residual, s.least)
+        s.is_best = residual <= s.least
+        s.least, s.best_at = choose(s.is_best, residual, s.least), choose(s.is_best, s.count, s.best_at)
         if hasattr(s, "kept"):
             s.kept_count += 1.0
             is_its_place = prims.m.eq(prims.iota(s.kept.value.shape), s.kept_count.value)

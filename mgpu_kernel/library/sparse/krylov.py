@@ -82,7 +82,7 @@ def _move(s: State, x: Vector, r: Vector) -> None:
 
 def _pcg(system: System, s: State) -> Steps:
     z = system.precondition(s.r)
-    rho = dot(s.r, z)
+    rho = s.residual * s.residual if z is s.r else dot(s.r, z)
     s.p = z + (rho / s.rho) * s.p
     q = system.times(s.p)
     curvature = dot(s.p, q)
