@@ -10,8 +10,9 @@ from mgpu_kernel.graph.nodes import BOOL, F64, Shape
 from mgpu_kernel.library.sparse.common import builtin, floats, general, method, two_dimensional
 from mgpu_kernel.runtime.arguments import parse_ints, parse_size, parse_template
 from mgpu_kernel.runtime.calls import to_function, too_few_inputs
+from mgpu_kernel.runtime.primitives import is_small
 from mgpu_kernel.runtime.primitives.base import check_fits
-from mgpu_kernel.runtime.registry import call_builtin
+from mgpu_kernel.runtime.registry import call_builtin, shortcut
 from mgpu_kernel.runtime.reuse import reused
 from mgpu_kernel.runtime.sparse import Sparse, arithmetic, compressed, storage, to_csc
 from mgpu_kernel.runtime.sparse.storage import Csc
@@ -31,7 +32,7 @@ from mgpu_kernel.runtime.values import (
     undefined_for,
 )
 
-_WORTH_PLANNING = 64  # values
+_WORTH_PLANNING, _FEW = 64, 16  # values
 
 
 def _matrix_shape(shape: Shape) -> Shape:
@@ -112,6 +113,24 @@ def sparse(
         np.add.at(piece, (rows, columns), entries)
         return Sparse.of(piece)
     return Sparse(storage.from_entries(rows, columns, np.ascontiguousarray(entries), shape))
+
+
+@shortcut("sparse")
+def _few_entries(i: Value, j: Value, v: Value, m: Value = None, n: Value = None) -> Sparse | None:
+    """For so few, Python's lists cost less than NumPy's checks."""
+    if not (is_small(i) and is_small(j) and is_small(v) and i.size == j.size == v.size <= _FEW):
+        return None
+    rows, columns = i.ravel("F").tolist(), j.ravel("F").tolist()
+    top, right = max(rows), max(columns)
+    if m is None:
+        m, n = top, right
+    elif type(m) is not float or type(n) is not float or top > m or right > n:
+        return None
+    numbers = [*rows, *columns, m, n]
+    if not all(map(float.is_integer, numbers)) or min(numbers) < 1 or m * n > SMALL:
+        return None
+    places = [int(row - 1 + m * (column - 1)) for row, column in zip(rows, columns, strict=True)]
+    return Sparse.of(np.bincount(places, v.ravel("F"), int(m * n)).reshape(int(n), -1).T)
 
 
 @builtin("full", lazy=True, pins=True)
