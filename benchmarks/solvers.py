@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from benchmarks import measure
 
 CONVOLUTIONAL = (Path(__file__).parent / "matlab" / "convolutional.m").read_text()
-SIDE, GRID, ITERATIONS, LONG, STEPS = 8192, 1024, 1000, 10**9, 200
+SIDE, GRID, ITERATIONS, LONG, STEPS, SOLVES = 8192, 1024, 1000, 10**9, 200, 100
 Run = Callable[[], Any]
 
 
@@ -101,6 +102,24 @@ def _pages(order: int, count: int) -> Case:
     )
 
 
+def _implicit_steps(order: int, count: int) -> Case:
+    """Each solve needs the one before, and factors its matrices afresh."""
+
+    def prepare(torch: Any) -> Run:
+        a = torch.eye(order, device="cuda") + _random(torch, count, order, order) / 100
+        b = _random(torch, count, order, 1)
+        return lambda: functools.reduce(lambda x, _: torch.linalg.solve(a, x), range(SOLVES), b)
+
+    single = _pages(order, count)
+    return Case(
+        f"{single.name}, {SOLVES} times in a loop",
+        f"{single.setup} A = eye({order}) + A/100;",
+        f"x = b; for k = 1:{SOLVES}, x = pagemldivide(A, x); end",
+        f"norm(A(:, :, end)^{SOLVES} * x(:, :, end) - b(:, :, end)) < 1e-7",
+        prepare,
+    )
+
+
 _SQUARE = f"A = randn({SIDE}, 'gpuArray'); b = randn({SIDE}, 1, 'gpuArray');"
 _TALL = "X = randn(1e5, 1000, 'gpuArray'); b = randn(1e5, 1, 'gpuArray');"
 _LONG = f"a = rand({LONG}, 1, 'gpuArray'); b = rand({LONG}, 1, 'gpuArray');"
@@ -120,6 +139,8 @@ CASES = [
     ),
     _pages(4, 10**6),
     _pages(32, 10**4),
+    _implicit_steps(4, 10**6),
+    _implicit_steps(32, 10**4),
     Case(
         "a*2+b on 8 GB arrays, beside a copy", _LONG, "c = a*2 + b;", "abs(mean(c) - 1.5) < 1e-3", _copies(3)
     ),

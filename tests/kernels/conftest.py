@@ -34,5 +34,27 @@ def computed(any_gpu):
 
 
 @pytest.fixture
+def on_gpu(gpu):
+    """Runs code on gpuArrays of which the host has no copy, and gives its output.
+
+    It checks that a kind of kernel ran, that none ran on the CPU, and that only scalars came back.
+    """
+
+    def run(kind, code, **arrays):
+        for name, array in arrays.items():
+            gpu[name] = -array
+            gpu.run(f"{name} = -gpuArray({name});")
+        result = gpu.run(code)
+        assert [op.reason for op in result.plan.ops if op.device != "gpu"] == []
+        assert kind in [op.kind for op in result.plan.ops]
+        assert [
+            x for x in result.plan.transfers if x.direction == "download" and x.bytes > 16 * x.count
+        ] == []
+        return result.output
+
+    return run
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(0)

@@ -1,6 +1,6 @@
 """QR on the primitives, by repeated Cholesky factorizations of Q'*Q, so that its work is all in products.
 
-The signs and the further columns of Householder's method are recovered from the result.
+The signs and the further columns of Householder's method are recovered from the result. All works on pages too.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 from mgpu_kernel.library.algebra import resident
+from mgpu_kernel.library.algebra.factors import Factors
 from mgpu_kernel.library.algebra.resident import columns, eps_of, identity, one_norm
 from mgpu_kernel.library.operands import anywhere, constant
 from mgpu_kernel.runtime import primitives as prims
@@ -16,7 +17,7 @@ from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.primitives import factorizations as steps
 from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.primitives.factorizations import adjoint, band
-from mgpu_kernel.runtime.values import Value, shape_of, to_float
+from mgpu_kernel.runtime.values import Value, shape_of
 
 _MOST_PASSES = 5
 _NEARLY_ORTHOGONAL = 0.25  # a departure that one more pass removes
@@ -40,7 +41,7 @@ def thin(a: Value) -> Thin | None:
     q, r = m.rdivide(a, sizes), m.times(eye, sizes)
     for count in range(_MOST_PASSES):
         gram = prims.matmul(adjoint(q), q)
-        is_last = count > 0 and to_float(one_norm(m.minus(constant(gram), eye))) < _NEARLY_ORTHOGONAL
+        is_last = count > 0 and prims.truth(m.lt(one_norm(m.minus(constant(gram), eye)), _NEARLY_ORTHOGONAL))
         factors = resident.Cholesky(gram)
         if factors.has_failed:
             shift = m.times(one_norm(constant(gram)), _SHIFT * math.sqrt(n) * eps_of(a))
@@ -53,22 +54,37 @@ def thin(a: Value) -> Thin | None:
     return None
 
 
-def least_squares(a: Value, b: Value) -> Value | None:
+class Tall(Factors):
+    """Least squares, for a matrix of full rank. `solve` takes and gives any value."""
+
+    kind = "qr"
+
+    def __init__(self, q: Value, upper: resident.Triangular) -> None:
+        self.q, self.upper, self.dtype, self.rank = q, upper, upper.dtype, upper.order
+
+    def solve(self, b: Value) -> Value:
+        return self.upper.solve(prims.matmul(adjoint(self.q), b))
+
+    solve_any = solve
+
+
+def least_squares(a: Value) -> Tall | None:
     """For a tall matrix whose rank is surely full. Any other needs LAPACK's pivoting."""
-    factors = thin(a)
-    if factors is None:
+    rows, n, *pages = shape_of(a)
+    if rows < n or (factors := thin(a)) is None:
         return None
-    upper, (rows, _) = resident.Triangular(factors.r, False), shape_of(a)
+    upper = resident.Triangular(factors.r, False)
     pivots = m.abs(constant(upper.pivots()))
     spread = m.rdivide(prims.reduce("min", pivots, [0]), prims.reduce("max", pivots, [0]))
-    if not to_float(spread) > min(rows * eps_of(a), 1e-3) or not upper.rcond > 16 * eps_of(a):
+    if not prims.truth(m.gt(spread, min(rows * eps_of(a), 1e-3))):
         return None
-    return upper.solve(prims.matmul(adjoint(factors.q), b))
+    rcond = resident.exact_rcond(factors.r, upper.solve(identity(n, a))) if pages else upper.rcond
+    return Tall(factors.q, upper) if prims.truth(m.gt(rcond, 16 * eps_of(a))) else None
 
 
 def householder(a: Value, economy: bool, wants_q: bool) -> tuple[Value, Value] | None:
     """Q and R with LAPACK's signs."""
-    rows, width = shape_of(a)
+    rows, width, *pages = shape_of(a)
     n = min(rows, width)
     factors = thin(columns(a, 0, n))
     if factors is None:
@@ -77,18 +93,18 @@ def householder(a: Value, economy: bool, wants_q: bool) -> tuple[Value, Value] |
     signs = m.uminus(m.sign(m.real(resident.diagonal(steps.lu(top, pivots=False), n))))
     if rows == n and not prims.is_complex(constant(a)):  # the last column needs no reflection
         signs = m.select(m.eq(prims.iota_along(0, n), float(n)), m.uminus(signs), signs)
-    q, r = m.times(factors.q, prims.transpose(signs)), m.times(signs, factors.r)
+    q, r = m.times(factors.q, adjoint(signs)), m.times(signs, factors.r)
     if width > n:
         r = concatenate(1, [r, prims.matmul(adjoint(q), columns(a, n, width))])
     if economy or rows == n:
         return q, r
-    r = concatenate(0, [r, prims.full((rows - n, width), 0.0, r.dtype)])
+    r = concatenate(0, [r, prims.full((rows - n, width, *pages), 0.0, r.dtype)])
     return _completed(q) if wants_q else None, r
 
 
 def _completed(q: Value) -> Value:
     """The product of the reflections is I + W / W1' * W', where W is its first columns less those of I."""
-    rows, n = shape_of(q)
+    rows, n = shape_of(q)[:2]
     eye = identity(rows, q)
     w = m.minus(q, columns(eye, 0, n))
     top, rest = (adjoint(prims.take(w, 0, start, 1, count)) for start, count in ((0, n), (n, rows - n)))

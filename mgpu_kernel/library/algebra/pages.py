@@ -11,14 +11,15 @@ from mgpu_kernel.backends.cpu.factorizations import stack_of
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import pad, real_type
 from mgpu_kernel.graph.table import OPERATIONS
-from mgpu_kernel.library.algebra import resident
+from mgpu_kernel.library.algebra import orthogonal, resident
 from mgpu_kernel.library.algebra.common import builtin, check_floating, check_square, warn_if_singular
 from mgpu_kernel.library.algebra.factors import check_rows
 from mgpu_kernel.library.algebra.norms import extreme, parse_order, unknown_norm, vector_norm
 from mgpu_kernel.library.algebra.products import oriented, pagetranspose
 from mgpu_kernel.library.algebra.resident import identity, one_norm
 from mgpu_kernel.library.algebra.singular import parse_forms
-from mgpu_kernel.library.operands import anywhere, as_floats, constant, whole_reduction
+from mgpu_kernel.library.algebra.triangular import resident_qr
+from mgpu_kernel.library.operands import anywhere, as_floats, whole_reduction
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import NamedHandle, to_function
 from mgpu_kernel.runtime.concatenation import concatenate
@@ -27,7 +28,17 @@ from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.primitives.base import floating_type, operand
 from mgpu_kernel.runtime.primitives.factorizations import adjoint, picked
 from mgpu_kernel.runtime.registry import BUILTINS, Builtin
-from mgpu_kernel.runtime.values import Value, is_dlarray, normalize, numel, shape_of, to_array, to_float
+from mgpu_kernel.runtime.values import (
+    Value,
+    is_dlarray,
+    is_float,
+    normalize,
+    numel,
+    shape_of,
+    to_array,
+    to_float,
+    to_int,
+)
 
 _LARGEST_IN_REGISTERS = 32  # the order of a page
 _LARGEST_ROTATED = 24
@@ -35,7 +46,7 @@ _MARGINS = {8: 1e6, 4: 64.0}  # by a real number's bytes: how near to singular a
 _BY_PAGES = {
     "mtimes": "pagemtimes", "mldivide": "pagemldivide", "mrdivide": "pagemrdivide", "inv": "pageinv",
     "transpose": "pagetranspose", "ctranspose": "pagectranspose", "norm": "pagenorm", "svd": "pagesvd",
-    "eig": "pageeig", "pinv": "pagepinv",
+    "eig": "pageeig", "pinv": "pagepinv", "flipud": "flipud", "fliplr": "fliplr", "rot90": "rot90",
 }  # fmt: skip
 
 
@@ -72,10 +83,7 @@ def _solve_square(a: Value, b: Value, wants_rcond: bool) -> tuple[Value, ...]:
         if not anywhere(m.isnan(x)):
             return (x,)
     solve = (lambda right: steps.eliminate(a, right)) if is_small else resident.LU(a).solve
-    x, inverse = solve(b), constant(solve(identity(n, a)))
-    rcond = m.rdivide(1.0, m.times(one_norm(constant(a)), one_norm(inverse)))
-    rcond = m.select(prims.reduce("max", m.isnan(inverse), [0, 1]), 0.0, rcond)
-    rcond = m.select(prims.reduce("max", m.isnan(constant(a)), [0, 1]), math.nan, rcond)
+    x, rcond = solve(b), resident.exact_rcond(a, solve(identity(n, a)))
     if not wants_rcond:
         warn_if_singular(
             math.nan if anywhere(m.isnan(rcond)) else to_float(whole_reduction("min", rcond)), dtype
@@ -101,6 +109,8 @@ def pagemldivide(a: Value, *rest: Value, nargout: int) -> Value:
     check_rows(shape_of(a), shape_of(b), "pagemldivide")
     if rows == width and numel(a) and numel(b):
         return _solve_square(a, b, nargout > 1)
+    if resident.is_wanted(a, b, pages=True) and (tall := orthogonal.least_squares(a)):
+        return tall.solve(b), prims.full((1, 1, *shape_of(a)[2:]), float(width), real_type(tall.dtype))
     return _each_by("linsolve" if nargout > 1 else "mldivide", max(nargout, 1), a, b)
 
 
@@ -266,7 +276,8 @@ def pagefun(function: Value, *args: Value, nargout: int) -> Value:
     """[X, ...] = pagefun(F, A, B, ...) applies F to each page A(:,:,k), B(:,:,k), ... Pages expand.
 
     All pages are taken at once for @mtimes, @mldivide, @mrdivide, @inv, @transpose, @ctranspose, @norm, @svd,
-    @eig, @det, @chol and the elementwise functions. Any other function is called page by page.
+    @eig, @det, @chol, @qr, @tril, @triu, @flipud, @fliplr, @rot90 and the elementwise functions. Any other
+    function is called page by page.
 
     Example:
         assert(isequal(gather(pagefun(@mtimes, gpuArray(cat(3, [1 2], [3 4])), [1; 1])), cat(3, 3, 7)))
@@ -277,6 +288,11 @@ def pagefun(function: Value, *args: Value, nargout: int) -> Value:
         return tuple(BUILTINS[_BY_PAGES[name]].call(args, count))
     if name in OPERATIONS and len(args) == OPERATIONS[name].arity:
         return tuple(handle.call(args, count))
+    if name in ("tril", "triu") and count == 1 and len(args) in (1, 2) and is_float(args[0]):
+        edge = to_int(args[1]) if args[1:] else 0
+        return steps.band(args[0], lowest=edge) if name == "triu" else steps.band(args[0], highest=edge)
+    if name == "qr" and args and count < 3 and (both := resident_qr(args[0], args[1:], count, pages=True)):
+        return both
     if name in ("det", "chol") and count == len(args) == 1 and numel(x := _floating(args[0])):
         check_square(shape_of(x)[:2])
         if name == "det":

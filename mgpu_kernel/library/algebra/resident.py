@@ -89,6 +89,14 @@ def one_norm(x: Value) -> Value:
     return prims.reduce("max", prims.reduce("sum", m.abs(x), [0]), [1])
 
 
+def exact_rcond(a: Value, inverse: Value) -> Value:
+    """Of each page, from its inverse."""
+    a, inverse = constant(a), constant(inverse)
+    rcond = m.rdivide(1.0, m.times(one_norm(a), one_norm(inverse)))
+    rcond = m.select(prims.reduce("max", m.isnan(inverse), [0, 1]), 0.0, rcond)
+    return m.select(prims.reduce("max", m.isnan(a), [0, 1]), math.nan, rcond)
+
+
 class Resident(Factors):
     """The factors of a square matrix. `solve` takes and gives any value."""
 

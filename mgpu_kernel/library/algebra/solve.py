@@ -32,6 +32,7 @@ from mgpu_kernel.library.algebra.factors import (
 from mgpu_kernel.library.operands import anywhere, constant
 from mgpu_kernel.runtime import operators
 from mgpu_kernel.runtime import primitives as prims
+from mgpu_kernel.runtime.primitives.factorizations import band
 from mgpu_kernel.runtime.reuse import reused
 from mgpu_kernel.runtime.values import EMPTY, Value, is_dlarray, normalize, numel, shape_of, to_float
 
@@ -62,8 +63,8 @@ def divide(a: Value, b: Value, operator: str = " \\ ") -> Value:
         rows, width = a.shape
         if rows == width:
             return resident.factorize(a).solve_and_warn(b)
-        if rows > width and (x := orthogonal.least_squares(a, b)) is not None:
-            return x
+        if tall := orthogonal.least_squares(a):
+            return tall.solve(b)
     return solve(matrix(a), matrix(b), operator)
 
 
@@ -97,7 +98,23 @@ def mrdivide(b: Value, a: Value) -> Value:
     return solve(matrix(a).T, matrix(b).T, " / ").T
 
 
-@builtin("linsolve")
+def _resident_factors(a: Value, given: set[str]) -> Factors | None:
+    """For `linsolve`, by the names of its true options."""
+    if given & {"LT", "UT"}:
+        a = band(a, highest=0) if "LT" in given else band(a, lowest=0)
+    a = operators.ctranspose(a) if "TRANSA" in given else a
+    if a.shape[0] != a.shape[1]:
+        return orthogonal.least_squares(a)
+    if given & {"LT", "UT"}:
+        return resident.Triangular(a, ("LT" in given) != ("TRANSA" in given))
+    if "POSDEF" not in given:
+        return resident.LU(a)
+    if (factors := resident.Cholesky(operators.ctranspose(a))).has_failed:
+        raise not_positive_definite()
+    return factors
+
+
+@builtin("linsolve", lazy=True, pins=True)
 def linsolve(a: Value, b: Value, options: Value = None, *, nargout: int) -> Value:
     """[X, R] = linsolve(A, B, OPTS) solves A*X = B, trusting what OPTS says about A.
 
@@ -107,7 +124,6 @@ def linsolve(a: Value, b: Value, options: Value = None, *, nargout: int) -> Valu
     Example:
         assert(isequal(linsolve([1 2; 9 4], [5; 8], struct('UT', true)), [1; 2]))
     """
-    left, right = alike(matrix(a), matrix(b))
     options = {} if options is None else options
     if not isinstance(options, dict) or not set(options) <= set(_STRUCTURES):
         raise MatlabError(
@@ -115,6 +131,12 @@ def linsolve(a: Value, b: Value, options: Value = None, *, nargout: int) -> Valu
             f"Options must be a struct with fields among {', '.join(_STRUCTURES)}.",
         )
     given = {name for name, value in options.items() if prims.truth(value)}
+    if resident.is_wanted(a, b) and min(a.shape) > 1 and (found := _resident_factors(a, given)):
+        check_rows(a.shape[:: -1 if "TRANSA" in given else 1], b.shape, "linsolve")
+        if nargout < 2:
+            return found.solve_and_warn(b) if isinstance(found, resident.Resident) else found.solve(b)
+        return found.solve(b), getattr(found, "rank", None) or found.rcond
+    left, right = alike(matrix(a), matrix(b))
     if given & {"LT", "UT"}:
         left = np.tril(left) if "LT" in given else np.triu(left)
     if "TRANSA" in given:

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.library.algebra.common import bandwidths, builtin, check_2d
+from mgpu_kernel.library.operands import anywhere
+from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice
+from mgpu_kernel.runtime.primitives.factorizations import adjoint
 from mgpu_kernel.runtime.sparse import Sparse
 from mgpu_kernel.runtime.sparse.arithmetic import numeric
 from mgpu_kernel.runtime.sparse.storage import Csc, columns_of
@@ -33,9 +37,13 @@ def _mirrors(value: Value, option: Value, conjugate: bool) -> bool:
     shape = shape_of(value)
     if len(shape) > 2 or shape[0] != shape[1]:
         return False
+    is_skew = parse_choice(option, ["skew", "nonskew"]) == "skew"
+    if isinstance(value, Lazy) and value.dtype.kind in "fc":
+        turned = adjoint(value) if conjugate else prims.transpose(value)
+        return not anywhere(prims.m.ne(value, prims.m.uminus(turned) if is_skew else turned))
     a = numeric(value.matrix) if isinstance(value, Sparse) else to_floats(value)
     mirror = a.T.conj() if conjugate else a.T
-    return not (a != (-mirror if parse_choice(option, ["skew", "nonskew"]) == "skew" else mirror)).sum()
+    return not (a != (-mirror if is_skew else mirror)).sum()
 
 
 @builtin("bandwidth")
@@ -91,7 +99,7 @@ def istril(a: Value) -> bool:
     return _within(a, np.inf, 0)
 
 
-@builtin("issymmetric")
+@builtin("issymmetric", lazy=True)
 def issymmetric(a: Value, option: Value = "nonskew") -> bool:
     """issymmetric(A) is true if A equals A.', and issymmetric(A, 'skew') if it equals -A.'.
 
@@ -101,7 +109,7 @@ def issymmetric(a: Value, option: Value = "nonskew") -> bool:
     return _mirrors(a, option, False)
 
 
-@builtin("ishermitian")
+@builtin("ishermitian", lazy=True)
 def ishermitian(a: Value, option: Value = "nonskew") -> bool:
     """ishermitian(A) is true if A equals A', and ishermitian(A, 'skew') if it equals -A'.
 

@@ -86,6 +86,21 @@ def _householder(a: np.ndarray, pivots: bool) -> tuple[np.ndarray, ...]:
     return packed, scales, order - 1
 
 
+def _has_right_side(options: tuple[Value, ...]) -> bool:
+    return bool(options) and not is_text(options[0]) and (numel(options[0]) != 1 or to_float(options[0]) != 0)
+
+
+def resident_qr(
+    a: Value, options: tuple[Value, ...], nargout: int, pages: bool = False
+) -> tuple[Value, ...] | None:
+    """The one or two results of `qr` on the primitives, or None if it is work for LAPACK."""
+    if _has_right_side(options) or not resident.is_wanted(a, pages=pages) or min(a.shape[:2]) < 2:
+        return None
+    economy = bool(parse_forms(options, "econ", "vector", "matrix") & {"econ", "0"})
+    both = orthogonal.householder(a, economy, nargout > 1)
+    return both and both[nargout < 2 :]
+
+
 @builtin("qr", lazy=True, pins=True)
 def qr(value: Value, *options: Value, nargout: int) -> Value:
     """[Q, R] = qr(A) gives A = Q*R, and [Q, R, P] = qr(A) gives A*P = Q*R. R = qr(A) gives R alone.
@@ -97,13 +112,10 @@ def qr(value: Value, *options: Value, nargout: int) -> Value:
         [Q, R] = qr([3 1; 4 2; 0 0], 0);
         assert(norm(Q*R - [3 1; 4 2; 0 0]) < 1e-14 && abs(R(1) + 5) < 1e-14)
     """
-    has_b = options and not is_text(options[0]) and (numel(options[0]) != 1 or to_float(options[0]) != 0)
-    if nargout < 3 and not has_b and resident.is_wanted(value) and min(value.shape) > 1:
-        economy = bool(parse_forms(options, "econ", "vector", "matrix") & {"econ", "0"})
-        if (both := orthogonal.householder(value, economy, nargout > 1)) is not None:
-            return both if nargout > 1 else both[1]
+    if nargout < 3 and (found := resident_qr(value, options, nargout)):
+        return found
     a, b = matrix(value), None
-    if has_b:
+    if _has_right_side(options):
         (a, b), options = alike(a, matrix(options[0])), options[1:]
         check_rows(a.shape, b.shape, "qr")
     forms = parse_forms(options, "econ", "vector", "matrix")

@@ -41,6 +41,17 @@ def unique(x: Value, nargout: int) -> tuple[Value, ...]:
     return picked(column, firsts), firsts, ranks
 
 
+def stable_unique(x: Value, nargout: int) -> tuple[Value, ...]:
+    """The same, in the order in which the values first occur."""
+    values, firsts, ranks = unique(x, max(nargout, 2))
+    order = prims.argsort(firsts, 0)
+    return (
+        picked(values, order),
+        picked(firsts, order),
+        picked(prims.argsort(order, 0), ranks) if nargout > 2 else ranks,
+    )
+
+
 def places_in(a: Value, b: Value) -> Value:
     """For each element of `a`, where it first occurs in `b`, or 0. It is a binary search."""
     column, count = prims.as_column(b), numel(b)

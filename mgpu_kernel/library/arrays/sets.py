@@ -15,7 +15,7 @@ from mgpu_kernel.library.arrays.formulas import m
 from mgpu_kernel.library.arrays.small_sets import distinct_numbers, is_row, small_places
 from mgpu_kernel.library.arrays.sorting import sort_keys
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.arguments import parse_choice, take_pairs
+from mgpu_kernel.runtime.arguments import match_word, parse_choice, take_pairs
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.primitives import is_small
 from mgpu_kernel.runtime.registry import call_builtin, topic
@@ -119,8 +119,9 @@ def unique(x: Value, *options: Value, nargout: int) -> Value:
     Example:
         assert(isequal(unique([3 1 3]), [1 3]))
     """
-    if not options and resident_sets.are_wanted(x):
-        values, *subscripts = resident_sets.unique(x, nargout)
+    is_stable = len(options) == 1 and match_word(options[0], ["stable"])
+    if (is_stable or not options) and resident_sets.are_wanted(x):
+        values, *subscripts = (resident_sets.stable_unique if is_stable else resident_sets.unique)(x, nargout)
         return prims.transpose(values) if is_row(x) else values, *subscripts
     x = gather(x, "unique")
     if not options and nargout < 2 and type(x) is np.ndarray and x.dtype is F64:

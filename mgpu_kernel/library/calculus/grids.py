@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of
 from mgpu_kernel.library.operands import as_floats, constant
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice
+from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.reuse import reused
@@ -108,10 +110,12 @@ def _blend(low: Value, high: Value, fraction: Value) -> Value:
     return m.select(m.eq(fraction, 0.0), low, m.select(m.eq(fraction, 1.0), high, between))
 
 
-def _local(method: str, table: Value, extents: Sequence[int], cells: Sequence[tuple[Value, Value]]) -> Value:
-    def rows(positions: Value) -> Value:
-        return index(table, [positions] if shape_of(table)[1] == 1 else [positions, ":"])
+def _rows(table: Value, positions: Value) -> Value:
+    return index(table, [positions] if shape_of(table)[1] == 1 else [positions, ":"])
 
+
+def _local(method: str, table: Value, extents: Sequence[int], cells: Sequence[tuple[Value, Value]]) -> Value:
+    rows = functools.partial(_rows, table)
     strides = [float(math.prod(extents[:axis])) for axis in range(len(extents))]
     position: Value = 1.0
     for (start, fraction), stride in zip(cells, strides, strict=True):
@@ -131,6 +135,41 @@ def _local(method: str, table: Value, extents: Sequence[int], cells: Sequence[tu
     for _, fraction in reversed(cells):
         corners = [_blend(low, high, fraction) for low, high in zip(corners[::2], corners[1::2], strict=True)]
     return corners[0]
+
+
+def _extended(values: Value, axis: int) -> Value:
+    """With one more sample at each end of an axis, on the parabola or the line through the nearest."""
+    count = shape_of(values)[axis]
+
+    def beyond(end: int, step: int) -> Value:
+        near = [prims.take(values, axis, end + step * at, 1, 1) for at in range(min(count, 3))]
+        return m.plus(
+            m.times(m.minus(near[0], near[1]), 3.0 if count > 2 else 1.0), near[2 if count > 2 else 0]
+        )
+
+    return concatenate(axis, [beyond(0, 1), values, beyond(count - 1, -1)])
+
+
+def _convolved(table: Value, extents: Sequence[int], cells: Sequence[tuple[Value, Value]]) -> Value:
+    """Cubic convolution on a uniform grid: four samples along each axis."""
+    columns = shape_of(table)[1]
+    values = functools.reduce(_extended, range(len(extents)), prims.reshape(table, (*extents, columns)))
+    table = prims.reshape(values, (numel(values) // columns, columns))
+    strides = [math.prod(n + 2.0 for n in extents[:axis]) * 1.0 for axis in range(len(extents))]
+    position: Value = 1.0
+    for (start, _), stride in zip(cells, strides, strict=True):
+        position = m.plus(position, m.times(m.minus(start, 1.0), stride))
+
+    def along(axis: int, offset: float) -> Value:
+        if axis < 0:
+            return _rows(table, m.plus(position, offset))
+        (a, b, c, d), t = (along(axis - 1, offset + at * strides[axis]) for at in range(4)), cells[axis][1]
+        slope, chord = m.times(m.minus(c, a), 0.5), m.minus(c, b)
+        bend = m.minus(m.plus(slope, m.times(m.minus(d, b), 0.5)), m.times(chord, 2.0))
+        square = m.plus(m.minus(m.minus(chord, slope), bend), m.times(bend, t))
+        return m.plus(b, m.times(m.plus(slope, m.times(square, t)), t))
+
+    return along(len(extents) - 1, 0.0)
 
 
 @reused
@@ -194,6 +233,14 @@ def sample(
         exact = method in ("previous", "next")  # they jump at the points themselves
         cells = [_cell(grid, q, *pair, exact) for grid, q, pair in zip(grids, queries, ends, strict=True)]
         result = _local(method, table, extents, cells)
+    elif (
+        method == "cubic"
+        and len(grids) <= 3
+        and not prims.is_host_work(table, *queries)
+        and all(_is_uniform(grid, *pair) for grid, pair in zip(grids, ends, strict=True))
+    ):
+        cells = [_cell(grid, q, *pair, False) for grid, q, pair in zip(grids, queries, ends, strict=True)]
+        result = _convolved(table, extents, cells)
     else:
         result = _smooth(method, grids, table, queries)
     for query, (first, last) in zip(queries, ends, strict=True):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import scipy
 
+from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import pad
 from mgpu_kernel.graphics.properties import row
 from mgpu_kernel.library.arrays.defining import described
@@ -40,6 +41,7 @@ from mgpu_kernel.runtime.values import (
     extent_along,
     is_text,
     normalize,
+    numel,
     shape_of,
     to_array,
     to_int,
@@ -81,6 +83,10 @@ def _through_network(parts: list[Any], ranks: Sequence[int], views: Views) -> li
 
 def _ranked(image: Value, domain: np.ndarray, ranks: Sequence[int], fill: Value) -> list[Value]:
     """For each rank from 0, that element of every neighbourhood."""
+    if prims.is_complex(image):
+        raise MatlabError("MATLAB:expectedReal", "Expected the image to be real.")
+    if not numel(image):
+        return [image] * len(ranks)
     shape, count = pad(shape_of(image), domain.ndim), int(domain.sum())
     before = [(n - 1) // 2 for n in domain.shape]
     padded, views = padded_views(image, before, [n // 2 for n in domain.shape], fill)

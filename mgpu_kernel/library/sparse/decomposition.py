@@ -13,7 +13,7 @@ import scipy
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.algebra import factors as dense
-from mgpu_kernel.library.algebra import resident
+from mgpu_kernel.library.algebra import orthogonal, resident
 from mgpu_kernel.library.algebra.common import (
     EPS,
     adjoint,
@@ -81,9 +81,7 @@ class _Factored:
 
     def __init__(self, a: Value, kind: str, tolerance: float | None) -> None:
         self.is_pinned = prims.is_pinned(a)
-        self.is_resident = (
-            kind not in ("qr", "cod") and resident.is_wanted(a) and a.shape[0] == a.shape[1] > 1
-        )
+        self.is_resident = kind != "cod" and tolerance is None and resident.is_wanted(a) and min(a.shape) > 1
         self.a: Any = a if self.is_resident else floats(a) if isinstance(a, Sparse) else matrix(a)
         self.kind, self.tolerance = kind, tolerance
         self.factors = self._factorize(self.a)
@@ -104,6 +102,8 @@ class _Factored:
         return self._factorize(operators.ctranspose(self.a) if self.is_resident else adjoint(self.a))
 
     def _factorize(self, a: Any) -> Factors:
+        if self.is_resident and (self.kind == "qr" or a.shape[0] != a.shape[1]):
+            return orthogonal.least_squares(a) or LeastSquares(matrix(a))
         if self.is_resident:
             factors = resident.Cholesky(a) if self.kind == "chol" else resident.factorize(a)
             if isinstance(factors, resident.Cholesky) and factors.has_failed:
@@ -143,9 +143,10 @@ class Decomposition(Object):
 
     def solve(self, b: Value) -> Value:
         factored = self.factored
-        right: Value = b if factored.is_resident and isinstance(b, Lazy) and len(b.shape) == 2 else matrix(b)
-        check_rows(self.shape, right.shape)
         factors = factored.adjoint_factors if self.is_adjoint else factored.factors
+        stays = isinstance(factors, resident.Resident | orthogonal.Tall) and isinstance(b, Lazy)
+        right: Value = b if stays and len(b.shape) == 2 else matrix(b)
+        check_rows(self.shape, right.shape)
         if self.checks:
             factors.warn()
         x = normalize(factors.solve_any(right) if right.size else np.zeros((self.shape[1], 0)))
@@ -255,13 +256,15 @@ def rcond(a: Decomposition) -> Value:
 
 def _full_matrix(a: Decomposition) -> Value:
     held = a.factored.a
+    if isinstance(held, Lazy):
+        return held
     return normalize(sparse.full_copy(held) if scipy.sparse.issparse(held) else held)
 
 
 @builtin("rank", on=Decomposition)
 def rank_(a: Decomposition) -> Value:
     found = getattr(a.factored.factors, "rank", None)
-    return rank(_full_matrix(a)) if found is None else found
+    return call_builtin("rank", _full_matrix(a)) if found is None else found
 
 
 @builtin("isIllConditioned")

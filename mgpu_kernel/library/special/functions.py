@@ -210,6 +210,8 @@ def _bessel(name: str, order: np.ndarray, z: np.ndarray) -> np.ndarray:
             return (special.j1 if order.item() else special.j0)(z)
     is_entire = name[0] in "ji" and (order == np.floor(order)).all()
     result = getattr(special, name)(order.real, z if is_entire else _off_the_cut(z))
+    if z.dtype.kind == "f" and name in ("jv", "jve") and (is_far := np.isinf(z)).any():
+        return np.where(is_far & np.isfinite(order), 0.0, _bessel(name, order, np.where(is_far, 1.0, z)))
     if z.dtype.kind == "f" and result.dtype.kind == "c":
         return np.where(z >= 0, getattr(special, name)(order.real, np.abs(z)), result)
     return result
@@ -236,7 +238,7 @@ def _define_bessel(letter: str, meaning: str, at_one: str) -> None:
 
     @shortcut(f"bessel{letter}")
     def quick(order: Value, z: Value) -> Value | None:
-        if type(order) is float is type(z) and z > 0:
+        if type(order) is float is type(z) and 0 < z < math.inf:
             return float(getattr(special, f"{letter}v")(order, z))
         return None
 

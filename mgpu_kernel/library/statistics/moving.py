@@ -164,13 +164,16 @@ def _over_windows(
         start = (_padded(values, axis, reach, neutral),)
         return _slide(lambda a, b: (getattr(m, function)(a[0], b[0]),), start, axis, width)[0]
 
-    if name in ("max", "min", "median"):
-        if name == "median":
+    if name in ("max", "min", "median", "mad"):
+        if name in ("median", "mad"):
             padded, last = _padded(x, axis, reach, math.nan), max(len(shape_of(x)), axis + 1)
             shifts = [
                 prims.take(padded, axis, at, 1, extent_along(padded, axis) - width + 1) for at in range(width)
             ]
-            result = median_along(concatenate(last, shifts), (last,), omit=True)
+            windows = concatenate(last, shifts)
+            result = median_along(windows, (last,), omit=True)
+            if name == "mad":
+                result = median_along(m.abs(m.minus(windows, result)), (last,), omit=True)
         else:
             result = fold(name, x)
         return (
@@ -269,10 +272,8 @@ def _moving(name: str, x: Value, window: Value, args: Sequence[Value]) -> Value:
     count = extent if rule == "shrink" else max(extent - before - after, 0)
     if not numel(x) or not count:
         result = prims.take(x, axis, 0, 1, count)
-    elif (
-        points is not None
-        or name == "mad"
-        or (name == "median" and prims.is_host_work(x, cpu_seconds=_SECONDS_A_MEDIAN * numel(x)))
+    elif points is not None or (
+        name in ("median", "mad") and prims.is_host_work(x, cpu_seconds=_SECONDS_A_MEDIAN * numel(x))
     ):
         columns = to_floats(gather(as_columns(x, (axis,)), f"mov{name}"))
         if name == "median" and points is None:
