@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: lab test system-packages
 
 lab: .venv/lab-installed
-	$(BIN)/jupyter lab --allow-root notebooks/01-tour.ipynb
+	$(BIN)/jupyter lab --allow-root --notebook-dir=. notebooks/01-tour.ipynb
 
 test: .venv/dev-installed system-packages
 	$(BIN)/ruff check .

@@ -12,6 +12,7 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
+from mgpu_kernel.jupyter.inspector.live import live_html
 from mgpu_kernel.jupyter.saving import STATIC_CLASS, WIDGET_VIEW
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,31 +25,38 @@ CLAIMS = {
     "01": {
         "y = sin(4*x)": ["Plan: 1 kernel on", r"// line 3: y = sin", r"!\bread> x", r"!for \(.*// line 3"],
         "energy = sum": ["Plan: 1 kernel on", "reduce", "workgroupBarrier"],
-        "estimate = 4": ["Plan: 1 kernel on"],
+        "estimate = 4": ["Plan: 1 kernel on", "!kernel on the CPU(?!.*Why on the CPU)"],
         "onDevice = ": ["uploaded", "downloaded"],
-        "area = sum": ["Plan: 1 kernel on", "reduce", "!elementwise"],
+        "area = sum": ["Plan: 1 kernel on", "reduce", "!elementwise", r"\d B "],
         "z = y - mean(y)": ["Plan: 2 kernels", "reduce.*elementwise"],
     },
     "02": {
         "z = a*x + y": [
             "Plan: 1 kernel on",
+            "struct Params",
+            "var<storage, read> x: array<f64>",
             r"workgroup_size\(256\)",
             "let i = ",
             "if i >= ",
             "// line 3:",
             "let t1 = ",
         ],
-        "apart = r": ["Plan: 5 kernels"],
-        "byLine = r": ["Plan: 2 kernels"],
-        "mgpu fusion full\nr =": ["Plan: 1 kernel on"],
-        "curvature = ": ["Plan: 1 kernel on"],
+        "apart = r": ["Plan: 5 kernels", "160? MB.*160? MB.*240? MB.*160? MB.*240? MB"],
+        "byLine = r": ["Plan: 2 kernels", "240? MB.*240? MB"],
+        "mgpu fusion full\nr =": ["Plan: 1 kernel on", "240? MB"],
+        "curvature = ": ["Plan: 1 kernel on", r"(\bx\[.*){3}"],
         "weights = exp": ["Plan: 2 kernels", "reduce.*elementwise"],
         "mgpu fusion off\np =": ["6 (runs|dispatches)"],
-        "mgpu fusion full\np =": ["Plan: 1 kernel on"],
+        "mgpu fusion full\np =": ["Plan: 1 kernel on", "160? MB"],
         "total = sum(x.^2)": ["Plan: 1 kernel on", "!elementwise"],
     },
     "03": {
-        "h = g.^2 + 1": ["(4|100) MB uploaded", "!downloaded", "Transfers"],
+        "h = g.^2 + 1": [
+            "(4|100) MB uploaded",
+            "!downloaded",
+            "Transfers",
+            r"Workspace.* h \S+ single gpuArray GPU",
+        ],
         "average = mean(h)": ["!uploaded", " 4 B downloaded"],
         "average2 = ": ["(4|100) MB downloaded"],
         "rank(C)": [r"line 4.{0,40}rank needs it"],
@@ -72,17 +80,23 @@ CLAIMS = {
         "C = A*B;": ["var<workgroup>", "workgroupBarrier"],
         "total = sum(A .* B": ["Plan: 1 kernel on", "reduce"],
     },
-    "06": {"u = hot + r*": ["Plan: 1 kernel on"], "u = wave;": ["and 1 loop on", " trips"]},
-    "07": {"countInSingle = ": ["loop body", "inside one kernel"], "rng(7, 'philox')": ["Plan: 1 kernel on"]},
+    "06": {"u = hot + r*": ["Plan: 1 kernel on"], "u = wave;": ["and 1 loop on", " trips", "How it ran"]},
+    "07": {
+        "countInSingle = ": ["loop body", "inside one kernel", r"loop body.*for \("],
+        "rng(7, 'philox')": ["Plan: 1 kernel on"],
+    },
     "08": {"--plan on": ["@compute"]},
-    "09": {"slope = extractdata(dlfeval(@slopeOfBump": ["cos_(sin_)?f64"]},
+    "09": {
+        "slope = extractdata(dlfeval(@slopeOfBump": ["cos_(sin_)?f64"],
+        "adamupdate(": [r"(400|39\d) trips", "replayed"],
+    },
     "11": {
         "T = feval(plain": ["WGSLKernel", "// plain.wgsl|global_invocation_id"],
         "C = 2*A + 1": ["Plan: 1 kernel on"],
     },
     "12": {
         "for j = 2:n-1": ["all at once", r"select\(", r"!for \("],
-        "taken = 0": ["all at once", "repeat"],
+        "taken = 0": ["all at once", r"repeat: WGSL.*(for \(|loop \{)"],
         "total = total +": ["all at once", "reduce"],
         "z(k) = x(k)": ["all at once"],
         "back = cumsum": ["scan"],
@@ -123,7 +137,7 @@ def false_claims(path):
         (cell,) = (each for each in code_cells(path) if code in each.source)
         html = "".join(output.get("data", {}).get("text/html", "") for output in cell.outputs)
         plan = " ".join(BeautifulSoup(html, "html.parser").get_text(" ").split())
-        for pattern in patterns:
+        for pattern in [*patterns, "!earlier code"]:
             if not plan or bool(re.search(pattern.removeprefix("!"), plan)) == pattern.startswith("!"):
                 yield code, pattern
 
@@ -137,6 +151,14 @@ def check_opens_with_wgsl(path):
 def test_the_tour_links_to_every_lesson():
     assert len(NOTEBOOKS) >= 12
     assert all(f"({path.name})" in TOUR.read_text("utf-8") for path in NOTEBOOKS if path != TOUR)
+
+
+def test_what_the_lessons_say_to_click_is_in_the_widget(gpu):
+    prose = "".join(path.read_text("utf-8") for path in NOTEBOOKS)
+    plan = gpu.run(code := "x = gpuArray(rand(9)); y = x + 1;").plan
+    widget = live_html(code, plan, gpu.workspace(), None, "")
+    for name in ("Parameters and bindings", "Transfers", "Workspace", "Edit this shader in a cell"):
+        assert f"**{name}**" in prose and f">{name}" in widget
 
 
 @each_notebook
