@@ -9,6 +9,9 @@ try:
     from mgpu_kernel.session import Session
 finally:
     if _was_collecting:
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()  # which leaves it all in the oldest generation
         gc.enable()
 
 __all__ = ["MatlabError", "Session"]

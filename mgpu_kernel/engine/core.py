@@ -25,7 +25,7 @@ from mgpu_kernel.engine.schedule import Target, expands, pending_inputs, schedul
 from mgpu_kernel.engine.settings import Settings
 from mgpu_kernel.engine.tape import Tape
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.graph import nodes
+from mgpu_kernel.graph import expansions, nodes
 from mgpu_kernel.graph.build import build
 from mgpu_kernel.graph.kernel import Kernel, is_scaling
 from mgpu_kernel.graph.nodes import Node, Shape, Site, ancestry
@@ -160,6 +160,8 @@ class Engine:
             self._compute_named()
         sources = tuple(map(self.node_of, inputs))
         node = build(kind, sources, shape, dtype, attrs)
+        if kind in ("map", "cast") and any(each.kind == "slice" for each in sources):
+            node = self._worked_out_once(node)
         value = Lazy(self, node)
         node.site = node.site or site
         if self.tape is not None:
@@ -187,6 +189,20 @@ class Engine:
         elif node.depth > _DEEPEST or self._held_bytes > _MOST_HELD_BYTES:
             self._shorten(node)
         return value
+
+    def _worked_out_once(self, node: Node) -> Node:
+        """On a CPU, work on a grid from `meshgrid`, as `sin(X)`, is done on its vector and then repeated."""
+        is_free = self.is_plain(node) and self.speculation is None and not self.is_drafting
+        if not (is_free and node.kind in ("map", "cast") and node.inputs) or self.settings.plan == "on":
+            return node
+        if self.uses_gpu() or (found := expansions.distinct_part(node.inputs, node.shape)) is None:
+            return node
+        sources, shape = found
+        part = self.make(node.kind, [Lazy(self, each) for each in sources], shape, node.dtype, node.attrs)
+        attrs = expansions.repeating(shape, node.shape)
+        whole = build("slice", (self.node_of(part),), node.shape, node.dtype, attrs)
+        whole.bounds = node.bounds
+        return whole
 
     def _reduce_now(self, node: Node, site: Site) -> None:
         """The call still holds its argument, as in `sum(x.^2)`: store that only if it is read again."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 import math
 import weakref
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ import numpy as np
 
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.graph.build import run_limits
+from mgpu_kernel.graph.build import MOST_RUNS, run_limits
 from mgpu_kernel.graph.kernel import is_parameter
 from mgpu_kernel.graph.nodes import BOOL, I32, Node, Run, Shape, complex_type, trim
 from mgpu_kernel.runtime import context, subscripts
@@ -206,8 +207,36 @@ def _read_axes(x: Array, args: Sequence[Value]) -> Value:
         return normalize(
             apply("gather", [x, operand(prims.reshape(axes[0].index, shape))], shape, x.dtype, *extents)
         )
+    if (joined := _read_in_pieces(x, extents, axes)) is not None:
+        return joined
     indices = [axis.along(at, extents[at]) for at, axis in enumerate(axes)]
     return normalize(apply("gather", [x, *indices], shape, x.dtype, *extents))
+
+
+def _pieces(axis: _Axis) -> list[Run] | None:
+    """A subscript such as `[1, 1:n-1]` as a few 0-based runs."""
+    if axis.run is not None or type(axis.index) is not np.ndarray or axis.size < _GLIMPSE:
+        return axis.run and [axis.run]
+    index = axis.index.ravel(order="F").astype(np.intp)
+    starts = [0, *(np.flatnonzero(np.diff(index) != 1)[:MOST_RUNS] + 1).tolist()]
+    if len(starts) > MOST_RUNS:
+        return None
+    return [
+        (int(index[start]) - 1, 1, stop - start) for start, stop in itertools.pairwise([*starts, axis.size])
+    ]
+
+
+def _read_in_pieces(x: Array, extents: Shape, axes: Sequence[_Axis]) -> Value | None:
+    """On a CPU, slices that are joined are read in whole vectors, and a gather element by element."""
+    if context.active.engine.uses_gpu() or is_dlarray(x) or not all(each.size for each in axes):
+        return None
+    pieces = [*filter(None, map(_pieces, axes))]
+    if len(pieces) < len(axes):
+        return None
+    result = prims.reshape(normalize(x), extents)
+    for at, runs in sorted(enumerate(pieces), key=lambda pair: len(pair[1])):
+        result = normalize(prims.concat(at, [operand(prims.take(result, at, *run)) for run in runs]))
+    return result
 
 
 def _converted(target: Array, value: Array) -> tuple[Array, Array]:

@@ -14,6 +14,8 @@ from mgpu_kernel.graph.outline import Memo
 
 _LOWERED: dict[str, Any] = {
     "graph.build._LEAST_FOLDED": 8,
+    "graph.expansions._LEAST_REPEATS": 2,
+    "runtime.lazy_indexing._GLIMPSE": 3,
     "engine.core._DEEPEST": 24,
     "engine.schedule._MOST_NODES": 24,
     "engine.replay.stepper.MOST_TRIPS": 5,

@@ -37,7 +37,8 @@ def run(kernel: Kernel, fetch: Fetch, base: np.ndarray | None) -> list[np.ndarra
     elif _suits_layout(kernel, fetch):
         call = gauge.native()
     if call is None:
-        gauge.ran_on_numpy()
+        if not kernel.outputs[0].varies:  # a traced trip's kernels do not come again
+            gauge.ran_on_numpy()
         return run_numpy(kernel, fetch, base)
     results = [np.empty(node.shape, node.dtype, "F") for node in kernel.outputs] if base is None else [base]
     if not call.run([*(in_columns(fetch(node)) for node in call.arrays), *results]):

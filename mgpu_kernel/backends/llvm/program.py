@@ -33,7 +33,7 @@ _NAMES: dict[str, Any] = {
     "rounding_error": elementary.rounding_error, **{dtype.name: dtype for dtype in (*TYPES, C64, C128)},
 }  # fmt: skip
 _COMPILE_SECONDS_A_LINE, _A_COMPLEX_LINE, _A_LONG_CHAIN = 8e-5, 1e-3, 2e-3
-_HASTY_SECONDS = 0.02  # of running, after which a kernel is compiled with more care
+_HASTY_SECONDS = 3e-5  # of running, for each line of a kernel, after which it is compiled with more care
 _machines: Memo[_Task] = Memo(512)
 _TASK_SECONDS = 5e-6  # of work, at the least
 _LEAST_BESIDE_BLAS = 1e-3  # seconds of work
@@ -127,7 +127,7 @@ class _Task:
 
     def address(self) -> int:
         """Only this waits for LLVM, which can therefore work while other kernels are written."""
-        if self.seconds > _HASTY_SECONDS and not self._is_final:
+        if not self._is_final and self.seconds > _HASTY_SECONDS * self._machines[0].lines:
             if len(self._machines) == 1:
                 self._machines.append(jit.Machine(self._code, effort=jit.Effort.TIDIED))
             elif self._machines[1].is_ready:

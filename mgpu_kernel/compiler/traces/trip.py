@@ -187,7 +187,10 @@ class TracedTrip:
         if outside := [name for name, value in now.items() if not alike(value, self.globals.get(name))]:
             self.lessons.outside.update(map(self.holdings.name_of_global, outside))
             return "A function that it calls changes a global variable."
-        self.lessons.growing.update(changed)
+        # A first trip often gives a large array its size or class for good, as after `total = 0`.
+        self.lessons.growing.update(
+            name for name in changed if self.site.trips or numel(ends[name]) < LEAST_TRACED
+        )
         if changed and not self.trace.fault:
             return (
                 f"The size or class of {changed[0]} changes from trip to trip. Allocate it before the loop."
