@@ -16,6 +16,7 @@ from mgpu_kernel.compiler.closures import ClosureCode, needs_frame
 from mgpu_kernel.compiler.tiers import ClosureTier
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.syntax import tree
 
 _LISTS = (tree.Brace, tree.Field, tree.DynamicField)
@@ -56,10 +57,10 @@ class ExpressionWriter:
 
     def value(self, node: tree.Expr) -> str:
         """Exactly one value."""
-        code = self._value(node)
-        is_plain = isinstance(node, tree.End) or (
-            isinstance(node, ir.Variable) and not self._is_likely_function(node)
-        )
+        code, kind = self._value(node), type(node)
+        if kind is ir.Constant:
+            return code
+        is_plain = kind is tree.End or (kind is ir.Variable and not self._is_likely_function(node))
         return self.unit.mark(node, code if is_plain else self.watched(node, code))
 
     def watched(self, node: tree.Expr, code: str, kind: type[probes.Watcher] = probes.Watcher) -> str:
@@ -112,8 +113,8 @@ class ExpressionWriter:
                 if isinstance(node.base, tree.Field) and not has_end(args):
                     return f"invoke({self._member(node.base)}, {self.view}, {self.subscripts(args, '')})"
                 if self.repeats and self._is_likely_function(node.base):
-                    watch = probes.Watcher(node, self.unit.names, self.unit.support["paren"], None).name
-                    callee = f"{{0}}.one if type({{0}}) is Ref and not {watch} else partial({watch} or paren, {{0}})"
+                    watch = probes.Watcher(node, self.unit.names, self.unit.support["paren"], Ref).name
+                    callee = f"{{0}}.one if type({{0}}) is {watch} else through({watch}, {{0}})"
                     return self._indexed(node, f"({callee})({{1}})")
                 fixed = len(args) in (1, 2) and not any(isinstance(arg, _LISTS) for arg in args)
                 return self._indexed(node, f"paren{len(args) if fixed else ''}({{}}, {{}})")

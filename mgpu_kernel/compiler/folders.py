@@ -44,10 +44,12 @@ class Folders:
         self.path: list[Path] = []
         self._current: Path | None = None
         self._listings: dict[Path, set[str]] = {}
+        self._searched: tuple[list[Path], set[str]] = [], set()  # some folders, and all that they hold
 
     def forget_listings(self) -> None:
         self._current = None
         self._listings.clear()
+        self._searched = [], set()
 
     def folders(self) -> list[Path]:
         self._current = self._current or _as_path(os.getcwd())
@@ -58,6 +60,12 @@ class Folders:
         if entries is None:
             entries = self._listings[folder] = _entries(folder)
         return entries
+
+    def _may_hold(self, entries: Iterable[str]) -> bool:
+        """Most names are the library's, and one look serves for a path of any length."""
+        if (folders := self.folders()) != self._searched[0]:
+            self._searched = folders, set().union(*map(self.listing, folders))
+        return not self._searched[1].isdisjoint(entries)
 
     def package_folders(self, packages: Iterable[str], roots: Iterable[Path]) -> list[Path]:
         """`+a/+b` below each root that has it."""
@@ -70,6 +78,8 @@ class Folders:
         """The file of a function or a class. `a.b` is `+a/@b/b.m` or `+a/b.m`."""
         *packages, last = name.split(".")
         class_folder, wanted = f"@{last}", [last + each for each in CODE_SUFFIXES]
+        if roots is None and not self._may_hold([f"+{packages[0]}"] if packages else [class_folder, *wanted]):
+            return None
         for folder in self.package_folders(packages, self.folders() if roots is None else roots):
             entries = self.listing(folder)
             if class_folder in entries and (file := self.file_in(folder / class_folder, last)):

@@ -91,7 +91,8 @@ class Delete(Stmt):
     echo: bool
 
 
-_NAMING = (Variable, tree.Name, tree.Command, tree.Handle)
+_NAMING = frozenset((Variable, tree.Name, tree.Command, tree.Handle))
+_BINDING = frozenset((tree.For, tree.Try, tree.Declare))  # their variables are no nodes
 Indexing = tree.Paren | tree.Brace | tree.Field | tree.DynamicField
 LISTS = (tree.Brace, tree.Field, tree.DynamicField)  # these may give any number of values
 DRAWS = {"rand": "uniform", "randn": "normal", "randi": "uniform"}  # the stream that each builtin takes from
@@ -124,6 +125,10 @@ def roots_of(statement: tree.Node) -> list[Any]:
 
 def targets_of(statement: tree.Node) -> list[str]:
     """The variables that one statement assigns, in whole or in part, leaving aside the statements inside it."""
+    if type(statement) is tree.Assign and isinstance(
+        root := root_of(statement.target), (Variable, tree.Name)
+    ):
+        return [root.name]
     match statement:
         case tree.Assign() | Delete() | tree.MultiAssign():
             return [root.name for root in roots_of(statement)]
@@ -160,17 +165,18 @@ def rewritten(item: Any, replacement: Callable[[tree.Node], tree.Node | None]) -
 
 
 def assigned_names(body: list[Stmt]) -> set[str]:
-    return {name for node in tree.walk(body) if isinstance(node, Stmt) for name in targets_of(node)}
+    return {name for node in tree.statements(body) for name in targets_of(node)}
 
 
 def mentioned_names(root: object) -> set[str]:
     """Every name that IR or syntax reads, calls or assigns."""
     names = set()
+    node: Any
     for node in tree.walk(root):
-        if isinstance(node, _NAMING):
+        if (kind := type(node)) in _NAMING:
             names.add(node.name)
-            if isinstance(node, tree.Handle) and "." in node.name:
+            if kind is tree.Handle and "." in node.name:
                 names.add(node.name.partition(".")[0])
-        elif isinstance(node, Stmt):
+        elif kind in _BINDING:
             names.update(targets_of(node))
     return names

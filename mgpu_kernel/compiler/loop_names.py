@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.syntax import tree
 
@@ -9,28 +11,48 @@ _LISTS = (tree.Brace, tree.Field, tree.DynamicField)
 
 
 class LoopNames:
+    """Each set is found when it is first asked for. Most loops are only ever asked for `operands`."""
+
     def __init__(self, loop: tree.For | tree.While) -> None:
         self.variable = loop.variable if isinstance(loop, tree.For) else ""
-        code: list[tree.Node] = [*([loop.test] if isinstance(loop, tree.While) else []), *loop.body]
-        self.assigned = ir.assigned_names(loop.body)
-        if any(isinstance(node, ir.Evaluate) for node in tree.walk(code)):
-            self.assigned.add("ans")
-        self.only_read = ir.mentioned_names(code) - self.assigned - {self.variable}
-        # Assigned whole on every trip, before anything can read them.
-        self.temporaries = (_assigned_first(code) | {self.variable}) & self.assigned
-        # Assigned in part, so that the rest of them lives on.
-        self.stored_into = {
+        self._body = loop.body
+        self._code: list[tree.Node] = [*([loop.test] if isinstance(loop, tree.While) else []), *loop.body]
+
+    @cached_property
+    def assigned(self) -> set[str]:
+        sets_ans = ir.Evaluate in map(type, tree.statements(self._body))
+        return ir.assigned_names(self._body) | ({"ans"} if sets_ans else set())
+
+    @cached_property
+    def only_read(self) -> set[str]:
+        return ir.mentioned_names(self._code) - self.assigned - {self.variable}
+
+    @cached_property
+    def temporaries(self) -> set[str]:
+        """Assigned whole on every trip, before anything can read them."""
+        return (_assigned_first(self._code) | {self.variable}) & self.assigned
+
+    @cached_property
+    def stored_into(self) -> set[str]:
+        """Assigned in part, so that the rest of them lives on."""
+        return {
             base.name
-            for statement in tree.walk(code)
+            for statement in tree.statements(self._body)
             for target in _targets(statement)
             if (base := ir.root_of(target)) is not target and isinstance(base, ir.Variable)
         }
-        # Only ever read or written by one subscript, or appended to, and never shown.
-        self.histories = _only_indexed(code) & self.assigned
-        # Operands of arithmetic, whole or by slices. If one of them is large, the loop is over arrays.
-        self.operands = {
+
+    @cached_property
+    def histories(self) -> set[str]:
+        """Only ever read or written by one subscript, or appended to, and never shown."""
+        return _only_indexed(self._code) & self.assigned
+
+    @cached_property
+    def operands(self) -> set[str]:
+        """Operands of arithmetic, whole or by slices. If one of them is large, the loop is over arrays."""
+        return {
             name
-            for node in tree.walk(code)
+            for node in tree.walk(self._code)
             if isinstance(node, ir.Operator)
             for operand in node.operands
             if (name := _array_name(operand))

@@ -22,9 +22,7 @@ BINARY = {
 }  # fmt: skip
 UNARY = {"-": "uminus", "+": "uplus", "~": "not", "'": "ctranspose", ".'": "transpose"}
 _SHORT_CIRCUIT = {"&&": "and", "||": "or"}
-_KEPT = frozenset(
-    {tree.Field, tree.Brace, tree.Range, tree.Clause, tree.If, tree.MultiAssign}
-)  # to save time
+_KEPT = frozenset({tree.Brace, tree.Range, tree.Clause, tree.If, tree.MultiAssign})  # to save time
 _LONGEST_NESTED_CHAIN = 40
 _INTEGER_LITERAL = re.compile(r"(0[xX][0-9a-fA-F]+|0[bB][01]+)(?:([su])(\d+))?")
 
@@ -68,6 +66,10 @@ class _Lowering:
             return [self.any(each) for each in item]
         if kind is tree.Name:
             return self.variable(item.name, item.span)
+        if kind is tree.Field:
+            return tree.Field(self.any(item.base), item.name, span=item.span)
+        if kind is tree.Assign and type(item.value) not in (tree.Matrix, tree.Char):
+            return tree.Assign(self.any(item.target), self.any(item.value), item.echo, span=item.span)
         if not isinstance(item, tree.Node):
             return item
         result = None if kind in _KEPT else self._special(item)
@@ -84,6 +86,11 @@ class _Lowering:
 
     def _special(self, node: tree.Node) -> tree.Node | None:
         match node:
+            case tree.Paren(base, args):
+                if type(base) is tree.Name and base.name in ("int64", "uint64") and len(args) == 1:
+                    if exact := _wide_literal(base.name, args[0]):
+                        return tree.Paren(self.any(base), [exact])
+                return tree.Paren(self.any(base), [each for arg in args for each in self._argument(arg)])
             case tree.Number(text):
                 return ir.Constant(number_value(text))
             case tree.Char(value):
@@ -99,12 +106,6 @@ class _Lowering:
                 if op in "+-" and isinstance(inner, ir.Constant) and type(inner.value) is float:
                     return ir.Constant(-inner.value if op == "-" else inner.value)
                 return ir.Operator(UNARY[op], [inner])
-            case tree.Paren(tree.Name("int64" | "uint64" as name), [arg]) if exact := _wide_literal(
-                name, arg
-            ):
-                return tree.Paren(self.any(node.base), [exact])
-            case tree.Paren(base, args):
-                return tree.Paren(self.any(base), [each for arg in args for each in self._argument(arg)])
             case tree.Matrix(rows):
                 return self._matrix(self.any(rows))
             case tree.Lambda(params, body):

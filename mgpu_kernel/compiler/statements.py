@@ -190,18 +190,19 @@ class StatementWriter(ExpressionWriter):
                 self.emit(indent, node, f"echo_value({each!a}, {self.slot(self.named(each))})")
 
     def _choose(self, tests: list[tuple[tree.Clause, str]], orelse: list[tree.Stmt], indent: str) -> None:
-        self.lines.append(f"{indent}if False: pass")
         is_long = len(tests) > _LONGEST_CHAIN
         reached = self.fresh("t") if is_long else ""
         if is_long:
-            self.lines.insert(-1, f"{indent}{reached} = 0")
+            self.lines.append(f"{indent}{reached} = 0")
+        if not tests:
+            self.lines.append(f"{indent}if False: pass")
         for number, (clause, test) in enumerate(tests):
             if number and number % _LONGEST_CHAIN == 0:
                 self.lines += [
                     f"{indent}else: {reached} = {number}",
                     f"{indent}if {reached} < {number}: pass",
                 ]
-            self.emit(indent, clause.test, f"elif {test}:")
+            self.emit(indent, clause.test, f"{'elif' if number else 'if'} {test}:")
             self._rare_branch(clause.body, indent)
         if orelse:
             self.lines.append(f"{indent}else:")

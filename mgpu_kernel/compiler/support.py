@@ -102,6 +102,11 @@ def itself(value: Value) -> Value:
     return value
 
 
+def through(watcher: Any, base: Value) -> functools.partial[Value]:
+    """`base(...)` where a likely function is a variable, or its call is being watched. Else `watcher` is `Ref`."""
+    return functools.partial(indexing.paren if watcher is Ref else watcher, base)
+
+
 def refuse_inputs() -> None:
     raise calls.too_many_inputs()
 
@@ -174,9 +179,9 @@ def declare_persistent(frame: Frame, names: list[str]) -> None:
 
 
 _FUNCTIONS = (
-    answer, mention, chain, settles, handle, pack, itself, refuse_inputs, enough, switch_subject, matches,
+    answer, mention, chain, settles, handle, pack, itself, through, refuse_inputs, enough, switch_subject, matches,
     declare_global, declare_persistent, echo_value, caught_value, faults.caught,
-    operators.short_circuit, len, type, float, Ref, functools.partial,
+    operators.short_circuit, len, type, float, Ref,
     prims.truth, prims.colon, concatenation.matrix, concatenation.cell_literal,
     loops.range_trips, loops.column_trips, loops.while_trips, parfor.parfor,
     indexing.value_of, indexing.name_list, indexing.single, indexing.span, indexing.end_of, indexing.brace,

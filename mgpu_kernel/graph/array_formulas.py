@@ -5,6 +5,7 @@ Operands are arrays or scalars of one dtype. The caller silences NumPy's floatin
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +17,7 @@ from mgpu_kernel.graph.bare_scipy import special
 from .formulas import MOST_MULTIPLICATIONS
 
 _FEWEST_BY_FLOOR, _EXACT = 500, 2.0**52
+_FEWEST_BY_PARTS = 200  # elements, from which the vector code for real numbers repays the making of a view
 Form = Callable[..., Any]
 
 
@@ -83,6 +85,8 @@ def round_half_away(x: Any) -> Any:
 
 def has_nan(z: Any) -> bool:
     """Whether any part is NaN. `argmax` finds one, and is the quickest of NumPy's passes over an array."""
+    if 0 < z.size < _FEWEST_BY_PARTS:
+        return cmath.isnan(z.item(z.argmax()))
     parts = z.ravel(order="K").view(z.real.dtype)
     return parts.size > 0 and math.isnan(parts.item(parts.argmax()))
 

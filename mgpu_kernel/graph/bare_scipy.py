@@ -26,11 +26,11 @@ _POCKET_FFT = "fft._pocketfft.pypocketfft"
 
 
 def spare_numpy_tools() -> None:
-    """Have NumPy's tools for testing and for Fortran load at their first use.
+    """Have NumPy's rarely used packages load at their first use.
 
-    Each package of SciPy asks for every name in NumPy, and these two are half of the time that it takes to import.
+    Each package of SciPy asks for every name in NumPy, and these are over half of the time that it takes to import.
     """
-    for tool in ("testing", "f2py"):
+    for tool in ("testing", "f2py", "ma", "polynomial", "ctypeslib"):
         name = f"numpy.{tool}"
         if name not in sys.modules and (spec := importlib.util.find_spec(name)) and spec.loader:
             spec.loader = importlib.util.LazyLoader(spec.loader)

@@ -36,6 +36,7 @@ from mgpu_kernel.runtime.values import (
     as_struct_array,
     gather,
     is_dlarray,
+    narrow,
     normalize,
     numel,
     object_array,
@@ -183,16 +184,16 @@ def _store_block(target: np.ndarray, args: Sequence[Value], value: Value) -> boo
     """The short path for a small block of just the right shape, which leaves the target's class as it is."""
     if type(value) is not np.ndarray or value.dtype.kind == "U":
         return False
-    if value.size and (value.dtype is not target.dtype or (value.dtype.kind == "c" and not value.imag.any())):
+    if value.size and (value.dtype is not target.dtype or narrow(value) is not value):
         return False
     if not value.size and value.dtype is not F64:
         return False
     if target.size >= context.active.engine.lazy_size or not owns_memory(target):
         return False
     key = subscripts.block_key(target.shape, args)
-    if key is None or (block := target[key]).shape != value.shape:
+    if key is None or (block := target[key].squeeze()).shape != (part := value.squeeze()).shape:
         return small_indexing.write(target, args, value)
-    block[...] = value
+    block[...] = part
     return True
 
 

@@ -24,6 +24,7 @@ from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Object, Value, dtype_of, is_integer, narrow, normalize, numel, shape_of
 
 _KEEP_OWN_RULES = ("select", "complex", "max", "min")
+_DOUBLES = frozenset((F64, C128))
 _SCALARS = """
     if {floats}:
         try:
@@ -133,25 +134,20 @@ def mtimes(a: Value, b: Value) -> Value:
             return a * b
         if type(b) is np.ndarray:
             return times(a, b)
+    elif type(a) is np.ndarray is type(b) and a.ndim == 2 == b.ndim:
+        (rows, inner), (depth, columns), limit = a.shape, b.shape, context.active.engine.lazy_size
+        are_small = 1 != a.size < limit > b.size != 1 and rows * columns < limit
+        if are_small and inner == depth and a.dtype in _DOUBLES and b.dtype in _DOUBLES:
+            product = b.T.dot(a.T)
+            if product.dtype is F64:
+                return product.item() if rows == 1 == columns else product.T
+            return normalize(mended_product(product, b.T, a.T).T)
     if isinstance(a, Object) or isinstance(b, Object):
         if (result := _overloaded("mtimes", a, b)) is not None:
             return result
         return times(a, b) if _is_scalar(a) or _is_scalar(b) else dispatch.operate("mtimes", (a, b))
     if type(b) is float or _is_scalar(b) or _is_scalar(a):
         return times(a, b)
-    if (
-        type(a) is np.ndarray
-        and type(b) is np.ndarray
-        and (a.dtype is F64 or a.dtype is C128)
-        and (b.dtype is F64 or b.dtype is C128)
-        and a.ndim == 2 == b.ndim
-    ):
-        largest = max(a.size, b.size, a.shape[0] * b.shape[1])
-        if a.shape[1] == b.shape[0] and largest < context.active.engine.lazy_size:
-            product = np.dot(b.T, a.T)
-            if product.dtype is F64:
-                return product.item() if product.size == 1 else product.T
-            return normalize(mended_product(product, b.T, a.T).T)
     if dtype_of(a) is None or dtype_of(b) is None or numel(a) == 1 or numel(b) == 1:
         return times(a, b)
     if is_integer(a) or is_integer(b):
@@ -171,8 +167,11 @@ def mtimes(a: Value, b: Value) -> Value:
 
 
 def mrdivide(a: Value, b: Value) -> Value:
-    if type(a) is float and type(b) is float and b:
-        return a / b
+    if type(b) is float:
+        if type(a) is float and b:
+            return a / b
+        if type(a) is np.ndarray:
+            return rdivide(a, b)
     if (result := _overloaded("mrdivide", a, b)) is not None:
         return result
     return rdivide(a, b) if _is_scalar(b) or numel(b) == 1 else call_builtin("mrdivide", a, b)
@@ -209,7 +208,10 @@ def uplus(a: Value) -> Value:
 def transpose(a: Value) -> Value:
     if type(a) is float:
         return a
-    if isinstance(a, Object):
+    if type(a) is np.ndarray and a.ndim == 2 and 1 < a.size < context.active.engine.lazy_size:
+        if a.dtype.kind != "U":
+            return a.T if a.dtype is F64 else narrow(a.T)
+    elif isinstance(a, Object):
         return dispatch.operate("transpose", (a,))
     if len(shape_of(a)) > 2:
         raise MatlabError(
@@ -217,12 +219,15 @@ def transpose(a: Value) -> Value:
             "TRANSPOSE does not support N-D arrays. Use PAGETRANSPOSE/PAGECTRANSPOSE to transpose pages or "
             "PERMUTE to reorder dimensions of N-D arrays.",
         )
-    if type(a) is np.ndarray and a.dtype.kind != "U" and 1 < a.size < context.active.engine.lazy_size:
-        return narrow(a.T)
     return prims.transpose(a)
 
 
 def ctranspose(a: Value) -> Value:
+    if type(a) is np.ndarray and a.ndim == 2 and 1 < a.size < context.active.engine.lazy_size:
+        if a.dtype is F64:
+            return a.T
+        if a.dtype is C128:
+            return narrow(a.conj().T)
     if isinstance(a, Object) and (result := _overloaded("ctranspose", a)) is not None:
         return result
     dtype = dtype_of(a)

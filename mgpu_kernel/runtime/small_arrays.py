@@ -21,8 +21,14 @@ def ahead_of(op: Operation, general: Callable[..., Value]) -> Callable[..., Valu
     is_logic, may_leave_reals = op.rule is Rule.LOGIC, op.leaves_reals is not None
     on_complex = OPERATIONS["complex times" if op.name == "times" else op.name].numpy
     takes_complex = op.complex is not Complex.REFUSES
+    takes_complex_pair = takes_complex and not is_logic and op.arity <= 2
 
     def run(*values: Value) -> Value:
+        first, last = values[0], values[-1]
+        is_alike = type(first) is np.ndarray is type(last) and first.dtype is C128 is last.dtype
+        if is_alike and takes_complex_pair and first.shape == last.shape:
+            if 1 < first.size < context.active.engine.lazy_size:
+                return narrow(on_complex(*values))
         operands, is_complex, size, shape = [], False, 1, None
         for value in values:
             if type(value) is np.ndarray and value.ndim == 2:

@@ -73,6 +73,10 @@ def write(array: np.ndarray, args: Sequence[Value], value: Any) -> bool:
     """Store an element everywhere, or an array of the same dtype and just the right shape."""
     key = key_of(array.shape, args)
     if key is None:
+        is_run = len(args) == 1 and type(args[0]) is range and type(value) is not np.ndarray
+        if is_run and (run := _along(args[0], array.size)) is not None:  # as in `A(1:n+1:end) = 0`
+            array.T.flat[run] = value
+            return True
         return False
     if type(value) is np.ndarray:
         rows, columns = (

@@ -466,7 +466,7 @@ def to_str(value: Value) -> str:
 
 def narrow(array: np.ndarray) -> np.ndarray:
     """A complex array turns real when every imaginary part is zero."""
-    if array.dtype.kind == "c" and not (array.size and (array.flat[-1].imag or array.imag.any())):
+    if array.dtype.kind == "c" and not (array.size and (array.item(-1).imag or array.imag.any())):
         return array.real.copy(order="K")
     return array
 

@@ -56,6 +56,15 @@ def _laid_out(values: list[Any], layout: str) -> list[Any]:
     return parts
 
 
+@cache
+def _passed_on(below: int, state: int, kind: str) -> int:
+    """The state after a run of rules that only pass a value on, as a dozen do from an operand to an expression."""
+    _, _, actions, gotos, rules = load_tables()
+    while (action := actions[state].get(kind, 0)) < 0 and rules[~action][2] is PASS:
+        state = gotos[below][rules[~action][0]]
+    return state
+
+
 def run(tokens: Iterable[Token], start: str) -> Any:
     """The value of the start symbol. The last token is of the type `$END`."""
     _, starts, actions, gotos, rules = load_tables()
@@ -66,11 +75,13 @@ def run(tokens: Iterable[Token], start: str) -> Any:
         kind = token.type
         while (action := actions[state].get(kind)) is not None and action < 0:
             symbol, length, build, layout = rules[~action]
-            if build is not PASS:
-                first = len(values) - length
-                parts = _laid_out(values[first:], layout) if layout else values[first:]
-                values[first:] = (build(parts) if build else parts,)
-                below[first + 1 :] = () if length else (state,)
+            if build is PASS:
+                state = _passed_on(below[-1], state, kind)
+                continue
+            first = len(values) - length
+            parts = _laid_out(values[first:], layout) if layout else values[first:]
+            values[first:] = (build(parts) if build else parts,)
+            below[first + 1 :] = () if length else (state,)
             state = gotos[below[-1]][symbol]
         if action is None:
             break

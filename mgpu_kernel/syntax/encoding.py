@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import codecs
 import contextlib
-import math
 
-_OTHER_ENCODINGS = ["cp1252", "utf_16", "utf_32"]
+_MARKED = {
+    "utf_32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf_16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
 
 
 def encoding_of(data: bytes) -> str:
-    """UTF-8 if the bytes are valid as that. The library is asked only then: it takes short UTF-8 for 1252."""
-    with contextlib.suppress(UnicodeDecodeError):
-        data.decode()
-        return "utf_8"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(
-        data, cp_isolation=_OTHER_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    ).best()
-    return best.encoding if best else "latin_1"
+    """The first that the bytes are valid in: UTF-8, one whose mark they begin with, or Windows-1252."""
+    for encoding in ("utf_8", *(name for name, marks in _MARKED.items() if data.startswith(marks)), "cp1252"):
+        with contextlib.suppress(UnicodeDecodeError):
+            data.decode(encoding)
+            return encoding
+    return "latin_1"
 
 
 def decode(data: bytes) -> str:

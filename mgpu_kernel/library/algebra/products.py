@@ -10,8 +10,10 @@ from mgpu_kernel.library.algebra.common import builtin, check_floating, check_sq
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, parse_choice
 from mgpu_kernel.runtime.indexing import index
+from mgpu_kernel.runtime.operators import mtimes
 from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.primitives.factorizations import adjoint
+from mgpu_kernel.runtime.registry import shortcut
 from mgpu_kernel.runtime.values import Value, dtype_of, is_vector, numel, shape_of
 
 _TRANSPOSES = ("none", "transpose", "ctranspose")
@@ -91,6 +93,12 @@ def trace(a: Value) -> Value:
         return float(a.trace())
     n = shape_of(a)[0]
     return prims.reduce("sum", index(a, [range(1, n * n + 1, n + 1)]), (0, 1))
+
+
+@shortcut("pagemtimes")
+def _one_page(a: Value, b: Value) -> Value | None:
+    is_product = prims.is_small(a) and prims.is_small(b) and a.shape[1] == len(b)
+    return mtimes(a, b) if is_product else None
 
 
 @builtin("pagetranspose", lazy=True)

@@ -22,6 +22,7 @@ from mgpu_kernel.runtime.values import (
     Value,
     cell_column,
     class_of,
+    is_numeric,
     is_text,
     object_array,
     to_str,
@@ -315,6 +316,9 @@ def delete(first: Value, *others: Value) -> None:
         writelines('abc', 'a.tmp'), delete *.tmp
         assert(~isfile('a.tmp'))
     """
+    if is_numeric(first) and not others:  # the numbers of figures
+        context.active.catalog.builtins()["_delete_graphics"].call((first,), 0)
+        return
     if not is_text(first) and class_of(first) not in ("cell", "string"):
         raise MatlabError("MATLAB:DELETE:FilenameMustBeString", "Argument must be a file name or a handle.")
     for name in (name for arg in (first, *others) for name in text_list(arg, "File name")):

@@ -76,8 +76,7 @@ def get(handles: Value, name: Value | None = None) -> Value:
 
 
 @builtin("delete", on=Handle)
-@builtin("delete", on=float)
-@builtin("delete", on=np.ndarray)
+@builtin("_delete_graphics")
 def delete(handles: Value) -> None:
     """delete(h) removes graphics objects.
 

@@ -202,7 +202,11 @@ def eigs(first: Value, *args: Value, nargout: int) -> Value:
         if not args:
             raise too_few_inputs()
         n, args, apply = to_int(args[0]), args[1:], as_callback(first)
-        a = _linear(n, apply, apply(_start(n)).dtype)
+        if 0 < n <= _FULL_ORDER:
+            a = np.stack([apply(column) for column in np.eye(n)], 1)
+            check_square(a.shape)
+        else:
+            a = _linear(n, apply, apply(_start(n)).dtype)
     else:
         a = floats(first) if isinstance(first, Sparse) else matrix(first)
         check_square(a.shape)

@@ -20,6 +20,8 @@ from mgpu_kernel.runtime.values import (
     extent_along,
     is_float,
     is_text,
+    narrow,
+    normalize,
     numel,
     shape_of,
     to_float,
@@ -149,16 +151,16 @@ def small_reduction(
         elif len(args) == 1 and type(args[0]) is float and args[0] in (1.0, 2.0):
             axis = int(args[0]) - 1
         elif len(args) == 1 and type(args[0]) is str and args[0] == "all":
-            return combine(x, None).item()
+            return normalize(combine(x, None).item())
         else:
             return None
         if x.shape[1 - axis] == 1:
-            return combine(x, None).item()
+            return normalize(combine(x, None).item())
         if (
             x.shape[axis] < _SHORT_RUN and x.size > _MANY_RUNS
         ):  # NumPy is slow to begin each run of neighbours
             x = np.asarray(x, order="F" if axis else "C")
-        return combine(x, axis, keepdims=True)
+        return narrow(combine(x, axis, keepdims=True))
 
     return quick
 

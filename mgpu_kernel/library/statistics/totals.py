@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.graph.nodes import BOOL, F64
+from mgpu_kernel.graph.nodes import BOOL, C128, F64
 from mgpu_kernel.library.statistics.common import (
     Reduction,
     as_columns,
@@ -253,7 +252,13 @@ def _small_mean(x: np.ndarray, axis: int | None, keepdims: Any = False) -> Value
     return np.add.reduce(x, axis, F64, keepdims=keepdims) / (x.size if axis is None else x.shape[axis])
 
 
+def _small_sum(x: np.ndarray, axis: int | None, keepdims: Any = False) -> Value:
+    return np.add.reduce(x, axis, F64 if x.dtype is BOOL else None, None, keepdims)
+
+
 def _small_any(x: np.ndarray, axis: int | None, keepdims: Any = False) -> Value:
+    if axis is None and x.dtype is BOOL:
+        return np.bool_(np.count_nonzero(x))  # in a third of the time
     return np.logical_or.reduce(x if x.dtype == BOOL else np.abs(x) > 0, axis, keepdims=keepdims)
 
 
@@ -263,7 +268,7 @@ def _small_cumsum(x: Value = None, *args: Value) -> Value | None:
     return np.add.accumulate(x, 1 if x.shape[0] == 1 else 0)
 
 
-shortcut("sum")(small_reduction(functools.partial(np.add.reduce, dtype=F64), F64, BOOL, of_none=0.0))
+shortcut("sum")(small_reduction(_small_sum, F64, BOOL, C128, of_none=0.0))
 shortcut("prod")(small_reduction(np.multiply.reduce, F64, of_none=1.0))
 shortcut("mean")(small_reduction(_small_mean, F64, BOOL))
 shortcut("any")(small_reduction(_small_any, BOOL, F64, of_none=False))

@@ -49,7 +49,15 @@ def permute(value: Value, order: Sequence[int]) -> Value:
     extents = pad(shape_of(value), len(order))
     shape = [extents[axis] for axis in order]
     moved = [axis for axis in order if extents[axis] != 1]
-    return reshape(value, shape) if moved == sorted(moved) else _rearrange("permute", value, shape, *order)
+    if moved == sorted(moved):
+        return reshape(value, shape)
+    if (
+        type(value) is np.ndarray
+        and value.dtype.kind != "U"
+        and 0 < value.size < context.active.engine.lazy_size
+    ):
+        return normalize(value.reshape(extents).transpose(order))
+    return _rearrange("permute", value, shape, *order)
 
 
 def transpose(value: Value) -> Value:
