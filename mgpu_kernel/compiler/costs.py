@@ -41,6 +41,9 @@ FRAME = 1e-6  # to call a function in the interpreter
 LOOP_ENTRY, CALL_ENTRY, EXIT = 6e-5, 8e-7, 1e-4  # to go into native code, and for a guard to come out of it
 WARM = 0.3  # of the time that compiling takes: after so much saveable work, probes take more samples
 OBSERVATION = 0.1  # of the same, for which they then do
+OF_ARRAY_CALLS = (
+    0.25  # of a function's saving on arrays: much stays in the library, and each caller counts it too
+)
 DEFERRAL = 0.04  # that code inside a loop waits, so that the loop can be compiled with it inside
 REGION, NODE = 0.08, 2.5e-4  # to compile
 LLVM_LINE = 4e-5  # the part of that which can go on in the background

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from mgpu_kernel.compiler import costs, ir
+from mgpu_kernel.compiler.kinds import SMALL
 from mgpu_kernel.compiler.procedure import CAPTURED, LINKS, Procedure
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.compiler.warmth import Warmth
@@ -78,6 +79,10 @@ class Tier:
     def weigh(self) -> costs.Weight:
         return costs.weigh(self.body)
 
+    def sure_saving(self, weight: costs.Weight) -> float:
+        """What a run counts for, towards the cost of compiling."""
+        return weight.seconds
+
     def is_due(self, left: float, *, is_inside_loop: bool) -> bool:
         """Whether to compile now, with so many runs surely to come. If not, it sets the next look."""
         if context.active.engine.settings.loops == "always":
@@ -87,7 +92,7 @@ class Tier:
             self.next_look = _FEWEST_WEIGHED
             return False
         self.weight = weight = self.weigh()
-        each = max(weight.seconds, 1e-9)
+        each = max(self.sure_saving(weight), 1e-9)
         self.spent, self._counted = self.spent + (self.runs - self._counted) * each, self.runs
         foreseen, cost = max(left * each, self.spent), weight.to_compile + costs.DEFERRAL * is_inside_loop
         is_only_run = left and self.entries == 1 and not is_inside_loop
@@ -182,6 +187,9 @@ class CallTier(Tier):
                 return None
             self.native, self.next_look = context.active.catalog.compilers.hot_function(self), 0
         return self.native.call(args, nargout)
+
+    def sure_saving(self, weight: costs.Weight) -> float:
+        return weight.seconds * (costs.OF_ARRAY_CALLS if weight.size > SMALL else 1)
 
     def _measure_again(self) -> None:
         """A function that divides its work is given large arrays at first, and then mostly small ones."""

@@ -38,12 +38,20 @@ def spare_numpy_tools() -> None:
             spec.loader.exec_module(module)
 
 
+def _scipy_folder() -> str:
+    """On Windows it is the import that tells where SciPy's libraries lie."""
+    spec = importlib.util.find_spec("scipy") if sys.platform != "win32" else None
+    return (
+        os.path.dirname(spec.origin) if spec and spec.origin else importlib.import_module("scipy").__path__[0]
+    )
+
+
 @functools.cache
 def _extension(path: str) -> ModuleType | None:
     name = f"scipy.{path}"
     if name in sys.modules:
         return sys.modules[name]
-    folder = os.path.join(importlib.import_module("scipy").__path__[0], *path.split(".")[:-1])
+    folder = os.path.join(_scipy_folder(), *path.split(".")[:-1])
     spec = importlib.machinery.PathFinder.find_spec(name, [folder])
     if spec is None or spec.loader is None:
         return None
@@ -107,6 +115,17 @@ def on_one_thread(routine: Callable[[], Any]) -> Any:
         return routine()
     finally:
         controls[1](threads)
+
+
+class _Packages:
+    """Stands for `scipy`, whose own import takes 6 ms, in a module that seldom needs it."""
+
+    def __getattr__(self, name: str) -> Any:
+        found = vars(self)[name] = getattr(importlib.import_module("scipy"), name)
+        return found
+
+
+scipy = _Packages()
 
 
 class _Special:

@@ -6,6 +6,7 @@ A library class declares a method with `@builtin(name, on=Type)`. A class writte
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 
 from mgpu_kernel.errors import MatlabError
@@ -82,10 +83,18 @@ class Overloaded(Function):
         self, name: str, function: Function | None, missing: Callable[[str, Sequence[Value]], MatlabError]
     ) -> None:
         self.name, self.function, self._missing = name, function, missing
-        self._library = library_methods(name)
+
+    @functools.cached_property
+    def _library(self) -> Mapping[type, Function]:
+        """Finding them imports their module, which a call with no object can do without."""
+        return library_methods(self.name)
 
     def for_arguments(self, args: Sequence[Value]) -> Function:
-        function = method_for(self.name, args, self._library) or self.function
+        function = self.function
+        for arg in args:
+            if isinstance(arg, Object):
+                function = method_for(self.name, args, self._library) or function
+                break
         if function is None:
             raise self._missing(self.name, args)
         return function

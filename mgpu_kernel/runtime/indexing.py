@@ -15,7 +15,7 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, trim
 from mgpu_kernel.runtime import context, lazy_indexing, scalars, small_indexing, subscripts
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.calls import AnonymousHandle, FunctionHandle, Ref, too_many_outputs
+from mgpu_kernel.runtime.calls import AnonymousHandle, FunctionHandle, NamedHandle, Ref, too_many_outputs
 from mgpu_kernel.runtime.primitives.masked import Masked, by_mask
 from mgpu_kernel.runtime.primitives.views import detach
 from mgpu_kernel.runtime.values import (
@@ -174,7 +174,7 @@ def paren_ranges(base: Value, *args: Value) -> Value:
 
 def paren1(base: Value, i: Value) -> Value:
     kind = type(base)
-    if kind is Ref:
+    if kind is not ndarray and (kind is AnonymousHandle or kind is Ref):
         return base.one(i)
     if type(i) is float and i > 0.0 and i.is_integer():
         if kind is ndarray:
@@ -204,12 +204,12 @@ def paren1(base: Value, i: Value) -> Value:
             and 1 < base.size < context.active.engine.lazy_size
         ):
             return base.reshape((-1, 1), order="F")
-    return base.one(i) if kind is AnonymousHandle else paren(base, i)
+    return paren(base, i)
 
 
 def paren2(base: Value, i: Value, j: Value) -> Value:
     kind = type(base)
-    if kind is Ref:
+    if kind is not ndarray and (kind is AnonymousHandle or kind is Ref):
         return base.one(i, j)
     if type(i) is float and type(j) is float:
         if kind is ndarray:
@@ -359,6 +359,8 @@ def invoke(base: Value, name: str, view: Any, *args: Value) -> Value:
     """One value of `base.name(args)`: a method's result, or part of a field."""
     if type(base) is dict and name in base:
         base = base[name]
+        if type(base) is AnonymousHandle or type(base) is NamedHandle:
+            return base.one(*args)
     elif not isinstance(base, Record):
         if type(base) is Ref:
             ref, is_constant = context.active.catalog.member(base, name)

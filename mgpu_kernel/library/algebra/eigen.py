@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.graph.bare_scipy import lapack
+from mgpu_kernel.graph.bare_scipy import lapack, scipy
 from mgpu_kernel.graph.nodes import complex_type
 from mgpu_kernel.library.algebra.common import (
     adjoint,

@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.graph.nodes import F64, complex_type, real_type
 from mgpu_kernel.library.algebra import resident
 from mgpu_kernel.library.algebra.common import EPS, adjoint, builtin, check_floating, is_hermitian, square

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.graph.bare_scipy import lapack
+from mgpu_kernel.graph.bare_scipy import lapack, scipy
 from mgpu_kernel.graph.nodes import real_type
 from mgpu_kernel.library.algebra import orthogonal, resident
 from mgpu_kernel.library.algebra.common import (
