@@ -253,7 +253,7 @@ def _small_mean(x: np.ndarray, axis: int | None, keepdims: Any = False) -> Value
 
 
 def _small_sum(x: np.ndarray, axis: int | None, keepdims: Any = False) -> Value:
-    return np.add.reduce(x, axis, F64 if x.dtype is BOOL else None, None, keepdims)
+    return np.add.reduce(x, axis, F64 if x.dtype is BOOL else None, keepdims=keepdims)
 
 
 def _small_any(x: np.ndarray, axis: int | None, keepdims: Any = False) -> Value:
