@@ -29,7 +29,11 @@ BY_KIND = {
         "inv(x(:, 1:3)) / 99 + det(x(:, 2:4))",
         "expm(3*x(:, 1:3)) / 99",
     ],
-    "cholesky": ["chol(x*x' + eye(3)) + chol(x(:, 1:3) + 3*eye(3), 'lower')", "x' \\ A'"],
+    "cholesky": [
+        "chol(x*x' + eye(3)) + chol(x(:, 1:3) + 3*eye(3), 'lower')",
+        "x' \\ A'",
+        "pagemldivide(reshape(x, 3, 2, 2), x(:, 1)) + linsolve(x(:, 1:2), x(:, 4))",
+    ],
     "substitute": ["triu(A(:, 1:3) + 1) \\ x", "pagemldivide(reshape(x, 2, 2, 3) + eye(2), x(1:2, 1))"],
     "fft": [
         "abs(fft(x)) + real(ifft(fft(x, [], 2) .* (A + 1i), [], 2))",

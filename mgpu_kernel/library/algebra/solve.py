@@ -187,7 +187,7 @@ def _invert_resident(a: Value) -> Value:
     growth = prims.m.times(*(resident.one_norm(constant(x)) for x in (a, result)))
     if not to_float(growth) < 0.1 / resident.eps_of(a) or anywhere(prims.m.isnan(constant(result))):
         factors.warn()
-        if not factors.rcond:
+        if anywhere(prims.m.eq(constant(factors.pivots()), 0.0)):
             return prims.full(a.shape, math.inf, real_type(a.dtype))
     if factors.kind == "chol" or (factors.kind == "lu" and not resident.structure(constant(a))[2]):
         return (
