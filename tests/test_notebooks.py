@@ -25,7 +25,12 @@ CLAIMS = {
     "01": {
         "y = sin(4*x)": ["Plan: 1 kernel on", r"// line 3: y = sin", r"!\bread> x", r"!for \(.*// line 3"],
         "energy = sum": ["Plan: 1 kernel on", "reduce", "workgroupBarrier"],
-        "estimate = 4": ["Plan: 1 kernel on", "!kernel on the CPU(?!.*Why on the CPU)"],
+        "estimate = 4": [
+            "Plan: [12] kernel",
+            r"1\. reduce",
+            r"!double \S+ \S?s \S+ MB ",
+            "!kernel on the CPU(?!.*Why on the CPU)",
+        ],
         "onDevice = ": ["uploaded", "downloaded"],
         "area = sum": ["Plan: 1 kernel on", "reduce", "!elementwise", r"\d B "],
         "z = y - mean(y)": ["Plan: 2 kernels", "reduce.*elementwise"],
@@ -83,7 +88,7 @@ CLAIMS = {
     "06": {"u = hot + r*": ["Plan: 1 kernel on"], "u = wave;": ["and 1 loop on", " trips", "How it ran"]},
     "07": {
         "countInSingle = ": ["loop body", "inside one kernel", r"loop body.*for \("],
-        "rng(7, 'philox')": ["Plan: 1 kernel on"],
+        "rng(7, 'philox')": ["Plan: [12] kernel", r"1\. reduce", r"!double \S+ \S?s \S+ MB "],
     },
     "08": {"--plan on": ["@compute"]},
     "09": {
