@@ -52,7 +52,7 @@ def _parts(number: Fraction, x: Value, count: int) -> list[float]:
 
 def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     """Lowest power first. A long one goes as its even and odd halves, which do not wait for each other."""
-    if len(coefficients) > 12:
+    if len(coefficients) > 7:
         square = x * x
         return _polynomial(square, coefficients[1::2]).fma(x, _polynomial(square, coefficients[::2]))
     total = x.like(coefficients[-1])
@@ -257,9 +257,8 @@ def tan(x: Value) -> Value:
 def hypot(x: Value, y: Value) -> Value:
     x, y = abs(x), abs(y)
     step, total = 2.0 ** (90 if x.is_single else 600), x + y
-    huge, tiny = total > math.sqrt(step), total < 1 / math.sqrt(step)
-    scale = x.like(1.0).unless(huge, 1 / step).unless(tiny, step)
-    back = x.like(1.0).unless(huge, step).unless(tiny, 1 / step)
+    scale = x.like(1.0).unless(total > math.sqrt(step), 1 / step).unless(total < 1 / math.sqrt(step), step)
+    back = (2 * x.like(1.0).bits() - scale.bits()).as_real()  # the reciprocal of a power of two
     wide, high = x * scale, y * scale
     result = wide.fma(wide, high * high).call("sqrt") * back
     return result.unless(x.equals(math.inf) | y.equals(math.inf), math.inf)
@@ -296,11 +295,12 @@ def _erf_and_erfc(x: Value) -> tuple[Value, Value]:
 
 
 def _normal_quantile(u: Value, precision: np.dtype) -> Value:
-    """As `formulas.normal_quantile`, with both polynomials worked out."""
+    """As `formulas.normal_quantile`. Few vectors have a lane in the tail."""
     w = -_plain_log((4.0 * u * (1.0 - u)).to(precision))
     centre = _polynomial(w - 3.125, NORMAL_CENTRE[::-1])
-    tail = _polynomial(w.call("sqrt") - 4.25, NORMAL_TAIL[::-1])
-    return (2.0 * u - 1.0).to(precision) * tail.unless(w < 6.25, centre)
+    return (2.0 * u - 1.0).to(precision) * u.code.choose(
+        w < 6.25, lambda: centre, lambda: _polynomial(w.call("sqrt") - 4.25, NORMAL_TAIL[::-1])
+    )
 
 
 def draw(kind: str, dtype: np.dtype, *words: Value) -> Value:

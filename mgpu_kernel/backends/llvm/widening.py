@@ -403,8 +403,8 @@ def loop(
         yield index
         # The lanes are to be the only regrouping, so that a sum does not depend on LLVM's effort.
         body = [each.replace("reassoc nsz ", "") if isinstance(each, str) else each for each in lines[begin:]]
-    has_doubles = any("double" in each for each in body if isinstance(each, str))
-    width = min(_REGISTERS * VECTOR_BYTES // (8 if has_doubles else 4), longest)
+    doubles, singles = (sum(kind in x for x in body if isinstance(x, str)) for kind in ("double", "float"))
+    width = min(_REGISTERS * VECTOR_BYTES // (8 if doubles > singles else 4), longest)
     if width < 2 or not function.is_reachable:
         return
     widening = _Widening(code, width, set(function.scratch) - scratch, index.text)
