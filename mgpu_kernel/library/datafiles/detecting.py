@@ -110,6 +110,9 @@ def _variables(
     said: Mapping[str, Value],
 ) -> list[dict[str, Value]]:
     numeric = [at for at, kind in enumerate(kinds) if kind == "double"]
+    if source.is_sheet and any(type(each) is str and each for at in numeric for each in fields[at]):
+        # Columns of numbers that are kept as text show the decimal mark too.
+        numeric = [at for at, column in enumerate(fields) if type_of(column, False, said) == "double"]
     has_commas = any("," in each for at in numeric for each in fields[at] if type(each) is str)
     judged = data if has_commas or ";" in source.delimiters else []
     decimal = source.decimal_mark(

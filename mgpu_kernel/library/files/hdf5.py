@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -206,6 +206,12 @@ def attribute_data(value: Value) -> Any:
     return array.ravel() if (array := to_array(value)).ndim == 2 and 1 in array.shape else array.T
 
 
+def read_attribute(attributes: Mapping[str, Any], name: Value, identifier: str) -> Value:
+    if to_str(name) not in attributes:
+        raise _failure(identifier, f"There is no attribute '{to_str(name)}'.")
+    return as_attribute(attributes[to_str(name)])
+
+
 @builtin("h5readatt")
 def h5readatt(name: Value, place: Value, attribute: Value) -> Value:
     """h5readatt(file, '/location', name) is an attribute of a group or a dataset.
@@ -215,10 +221,7 @@ def h5readatt(name: Value, place: Value, attribute: Value) -> Value:
         assert(strcmp(h5readatt('a.h5', '/x', 'unit'), 'm'))
     """
     with _opened(name) as file:
-        attributes = _node(file, place).attrs
-        if to_str(attribute) not in attributes:
-            raise _failure("h5readatt:cannotOpenAttribute", f"There is no attribute '{to_str(attribute)}'.")
-        return as_attribute(attributes[to_str(attribute)])
+        return read_attribute(_node(file, place).attrs, attribute, "h5readatt:cannotOpenAttribute")
 
 
 @builtin("h5writeatt")

@@ -13,7 +13,7 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.extras import optional
 from mgpu_kernel.library.files.common import builtin, path_of, require_file
-from mgpu_kernel.library.files.hdf5 import as_attribute, as_value, attribute_data, block_of
+from mgpu_kernel.library.files.hdf5 import as_attribute, as_value, attribute_data, block_of, read_attribute
 from mgpu_kernel.library.files.mat_values import structs_of
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
@@ -103,10 +103,7 @@ def ncreadatt(name: Value, place: Value, attribute: Value) -> Value:
         nccreate('a.nc', 'x'); ncwriteatt('a.nc', 'x', 'units', 'm'); assert(ncreadatt('a.nc', 'x', 'units') == 'm')
     """
     with _opened(name) as file:
-        attributes = vars(_node(file, place))
-    if to_str(attribute) not in attributes:
-        raise _failure("unknownAttribute", f"There is no attribute '{to_str(attribute)}'.")
-    return as_attribute(attributes[to_str(attribute)])
+        return read_attribute(vars(_node(file, place)), attribute, "netcdf:unknownAttribute")
 
 
 @builtin("ncwriteatt")

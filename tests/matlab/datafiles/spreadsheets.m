@@ -17,3 +17,6 @@ assert(isequal(xlsread('b.xlsx', 'B:B'), [1; 2]) && isequaln(readmatrix('b.xlsx'
 C = readcell('b.xlsx'); assert(ismissing(C{2, 3}) && strcmp(C{3, 1}, 'q') && isequaln(importdata('b.xlsx').data, num))
 writelines("a,b", 'c.xlsx'); assert(complains(@() readtable('c.xlsx'), 'FileType') && raises(@() writematrix(1, 'c.xlsx')))
 assert(strcmp(strtrim(fileread('c.xlsx')), 'a,b'))
+
+writecell({'units', 'price'; 3, '12,5'; '1.500', '1.234,75'}, 'd.xlsx');
+assert(isequal(readtable('d.xlsx').units, [3; 1500]))
