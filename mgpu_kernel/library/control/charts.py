@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.control.arrays import members
 from mgpu_kernel.library.control.building import ss, tf
 from mgpu_kernel.library.control.coefficients import from_input
+from mgpu_kernel.library.control.measured import Measured
 from mgpu_kernel.library.control.model import Model
 from mgpu_kernel.library.control.system import builtin, drawing
 from mgpu_kernel.library.plotting.commands import axes_for, spec_in, split_targets
@@ -53,17 +54,32 @@ class Request(NamedTuple):
     axes: Axes | None
 
 
+def _is_options(value: Value) -> bool:
+    return isinstance(value, Record) and not isinstance(value, Measured)
+
+
 def parse_request(
-    args: Sequence[Value], nargout: int, fewest: int = 0, most: int = 1, *, picks_input: bool = False
+    args: Sequence[Value],
+    nargout: int,
+    fewest: int = 0,
+    most: int = 1,
+    *,
+    picks_input: bool = False,
+    takes_data: bool = False,
 ) -> Request:
     """The leading models, and the other arguments, of which there are from `fewest` to `most`.
 
     `num,den` or `A,B,C,D` may stand for one model, and the number of an input may follow the latter.
+    With `takes_data`, frequency response data may stand for a model too.
     """
     targets, rest = split_targets(args) if args and isinstance(args[0], Graphic) else ([], list(args))
-    records = {each.class_name == _OPTIONS_CLASS: each for each in rest if isinstance(each, Record)}
-    rest = [member for each in rest if not isinstance(each, Record) for member in members(each)]
-    models: list[Model] = []
+    if not takes_data and any(isinstance(each, Measured) for each in rest):
+        raise MatlabError(
+            "Control:general:NotSupportedModelsofClass", "This cannot be used with frequency response data."
+        )
+    records = {each.class_name == _OPTIONS_CLASS: each for each in rest if _is_options(each)}
+    rest = [member for each in rest if not _is_options(each) for member in members(each)]
+    models: list[Any] = []
     styles: list[dict[str, Value]] = []
     if len(rest) > 1 and is_numeric(rest[0]):
         count = 4 if len(rest) >= 4 + fewest else 2
@@ -74,7 +90,7 @@ def parse_request(
         )
     others = []
     while rest:
-        if isinstance(first := rest.pop(0), Model):
+        if isinstance(first := rest.pop(0), Model | Measured):
             models.append(first)
             styles.append({})
         elif models and (style := spec_in(first)):

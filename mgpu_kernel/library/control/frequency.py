@@ -4,33 +4,29 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.control.charts import GREY, Chart, Request, define_plot, grid_size, parse_request
+from mgpu_kernel.library.control.measured import RADIANS, Measured
 from mgpu_kernel.library.control.model import Model
 from mgpu_kernel.library.control.system import builtin, drawing
 from mgpu_kernel.library.host_arrays import column, flat, reals
 from mgpu_kernel.library.plotting.commands import perform
 from mgpu_kernel.runtime.arguments import given, parse_choice
 from mgpu_kernel.runtime.registry import call_builtin
-from mgpu_kernel.runtime.values import Cell, Value, numel, to_float
+from mgpu_kernel.runtime.values import Cell, Value, is_numeric, numel, to_float
 
 PLANE = ("Real Axis", ["Imaginary Axis"])
-_RADIANS = {
-    "rad/s": 1.0,
-    "rad/sec": 1.0,
-    "rad/TimeUnit": 1.0,
-    "Hz": 2 * np.pi,
-    "kHz": 2e3 * np.pi,
-    "MHz": 2e6 * np.pi,
-}
-parse = functools.partial(parse_request, picks_input=True)
+parse = functools.partial(parse_request, picks_input=True, takes_data=True)
 
 
 def corners_of(model: Model) -> np.ndarray:
     """The frequencies of the poles and zeros, and of the delays."""
+    if isinstance(model, Measured):
+        return model.frequencies[model.frequencies > 0]
     roots = model.rational(2).poles if model.has_loops else model.poles
     rates = model.as_rates(np.r_[roots, model.factors.zeros] if model.shape == (1, 1) else roots)
     delays = np.r_[model.lags.ravel(), model.form.delays if model.has_loops else []] * (
@@ -47,6 +43,8 @@ def frequencies_for(
     rest = list(filter(given, rest))
     if rest and not isinstance(rest[0], Cell):
         return reals(rest[0], "The frequency")
+    if isinstance(first := models[0], Measured) and not rest and len(models) == 1:
+        return first.frequencies
     corners = np.concatenate(list(map(corners_of, models)))
     decades = np.log10(corners if corners.size else [1.0])
     low, high = 10 ** (np.floor(decades.min()) - beyond), 10 ** (np.ceil(decades.max()) + beyond)
@@ -93,6 +91,10 @@ def _expected_phase(model: Model, frequencies: np.ndarray) -> np.ndarray:
 def gains_and_phases(model: Model, frequencies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """By output, input and frequency. Phases are in degrees, with the whole turns that the factors add up to."""
     values = np.moveaxis(model.response(frequencies), 0, -1)
+    if isinstance(model, Measured):
+        angles, known = np.angle(values), np.isfinite(values).all(axis=(0, 1))
+        angles[..., known] = np.unwrap(angles[..., known])
+        return abs(values), np.degrees(angles)
     channels = (
         [model] if model.shape == (1, 1) else [model.part([i], [j]) for i, j in np.ndindex(model.shape)]
     )
@@ -120,27 +122,30 @@ def freqresp(system: Value, frequencies: Value = None, unit: Value = "rad/s") ->
     Example:
         assert(isequal(squeeze(freqresp(tf(2, [1 1]), [0 1])), [2; 1 - 1i]))
     """
-    model = Model.of(system)
+    model: Any = system if isinstance(system, Measured) else Model.of(system)
     w = flat(frequencies) if given(frequencies) else frequencies_for([model])
     values = (
-        model.at(w)
-        if w.dtype.kind == "c"
-        else model.response(w * _RADIANS[parse_choice(unit, list(_RADIANS))])
+        model.at(w) if w.dtype.kind == "c" else model.response(w * RADIANS[parse_choice(unit, list(RADIANS))])
     )
     return np.moveaxis(values, 0, -1), column(w)
 
 
 def _frequencies_drawn(request: Request, beyond: float = 1) -> list[np.ndarray]:
     """For each model. A discrete one stops at its Nyquist frequency."""
-    w = frequencies_for(request.models, request.rest, beyond)
-    return [w[w <= np.pi / abs(each.period) * (1 + 1e-12)] if each.period else w for each in request.models]
+    w, drawn = frequencies_for(request.models, request.rest, beyond), []
+    for model in request.models:
+        own = model.frequencies if isinstance(model, Measured) else w
+        if own is not w and request.rest:
+            own = own[(own >= w.min()) & (own <= w.max())]
+        drawn.append(own[own <= np.pi / abs(model.period) * (1 + 1e-12)] if model.period else own)
+    return drawn
 
 
 def _along_frequency(chart: Chart, title: str, labels: list[str], columns: int = 1) -> float:
     """Arrange the panels, and give the radians a second in the unit of their frequencies."""
-    unit = parse_choice(chart.word("FreqUnits"), list(_RADIANS))
+    unit = parse_choice(chart.word("FreqUnits"), list(RADIANS))
     chart.arrange(title, f"Frequency ({unit})", labels, columns, XScale=chart.word("FreqScale"))
-    return _RADIANS[unit]
+    return RADIANS[unit]
 
 
 def _gains_shown(chart: Chart, gains: np.ndarray) -> np.ndarray:
@@ -268,7 +273,7 @@ def bode(*args: Value, nargout: int) -> Value:
     request = parse(args, nargout)
     if not nargout:
         Chart(request, draw_bode)
-    elif args and not isinstance(args[0], Model):  # the form for plain arrays has a column for each output
+    elif args and is_numeric(args[0]):  # the form for plain arrays has a column for each output
         gains, phases, w = _in_polar_form(request)
         return gains[:, 0].T, phases[:, 0].T, w
     return _in_polar_form(request) if nargout else None
@@ -311,7 +316,7 @@ def nyquist(*args: Value, nargout: int) -> Value:
         return None
     w = frequencies_for(request.models, request.rest, beyond=1.5)
     values = np.moveaxis(request.models[0].response(w), 0, -1)
-    values = values if isinstance(args[0], Model) else values[:, 0].T
+    values = values[:, 0].T if is_numeric(args[0]) else values
     return values.real, values.imag, column(w)
 
 
@@ -322,7 +327,7 @@ def sigma(*args: Value, nargout: int) -> Value:
     Example:
         assert(isequal(sigma(tf([3 0; 0 4]), 1), [4; 3]))
     """
-    request = parse_request(args, nargout)
+    request = parse_request(args, nargout, takes_data=True)
     if not nargout:
         Chart(request, _draw_sigma)
         return None

@@ -17,6 +17,7 @@ from mgpu_kernel.library.control.frequency import (
     gains_and_phases,
     singular_values,
 )
+from mgpu_kernel.library.control.measured import Measured
 from mgpu_kernel.library.control.model import Model
 from mgpu_kernel.library.control.realizations import gramian
 from mgpu_kernel.library.control.system import builtin, drawing
@@ -93,6 +94,11 @@ class Margins(NamedTuple):
 
     @classmethod
     def of(cls, model: Model) -> Margins:
+        if isinstance(model, Measured):
+            if model.shape != (1, 1):
+                raise MatlabError("Control:general:FirstArgSISOModel", "This needs one input and one output.")
+            w = corners_of(model)
+            return cls.measured(*(column(each.ravel()) for each in (*gains_and_phases(model, w), w)))
         response, w = _single(model), _search_grid(model)
         units = np.r_[[0.0] * (abs(model.steady_gain.item()) == 1), _level_crossings(model, 1)]
         ends = [0, w[-1] * (1 if model.period else 1e12)][: 1 if model.has_delay and not model.period else 2]
@@ -162,7 +168,7 @@ def margin(*args: Value, nargout: int) -> Value:
     """
     if len(args) == 3 and is_numeric(args[0]):
         return Margins.measured(*args).least()
-    request = parse_request(args, 1, most=int(not nargout))
+    request = parse_request(args, 1, most=int(not nargout), takes_data=True)
     if nargout:
         return Margins.of(request.models[0]).least()
     Chart(request, _draw_margins)

@@ -93,7 +93,8 @@ class Model(System, Object):
         )
 
     def concatenate(self, axis: int, parts: Sequence[Value]) -> Value:
-        return algebra.joined(parts, axis)
+        above = [each for each in parts if isinstance(each, Object) and each.outranks(self)]
+        return above[0].concatenate(axis, parts) if above else algebra.joined(parts, axis)
 
     def get_field(self, name: str) -> Value | None:
         known = properties.spelling(self.kind, name)

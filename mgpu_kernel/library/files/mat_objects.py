@@ -167,6 +167,30 @@ def _model(kind: str, parts: Sequence[str], properties: Properties) -> Value:
     return call_builtin(kind, *(data[name] for name in parts), data["Ts"], *pairs)
 
 
+def _samples(properties: Properties) -> Value:
+    """An `iddata`, most of whose properties have a cell for each experiment."""
+    require(numel(properties["Ts"]) == 1, "it has several experiments")
+    own = {
+        name: properties[name].items()[0] for name in ("OutputData", "InputData", "Ts", "Tstart", "Period")
+    }
+    require(numel(own["Ts"]) == 1, "it is sampled unevenly")
+    names = ("Domain", "Name", "OutputName", "OutputUnit", "InputName", "InputUnit", "TimeUnit", "UserData")
+    holds = [("InterSample", each) for each in properties["InterSample"].items() if numel(each)]
+    given = [*list(own.items())[2:], *holds, *((name, properties[name]) for name in names)]
+    pairs = [each for pair in given if numel(pair[1]) for each in pair]
+    return call_builtin("iddata", own["OutputData"], own["InputData"], *pairs)
+
+
+def _polynomial_model(properties: Properties) -> Value:
+    data = properties["Data_"]
+    parts = data["Structure"]
+    require(to_array(properties["IOSize_"]).prod() == 1, "it has several channels")
+    late = (parts["ioDelay"], parts["IntegrateNoise"], *data["Delay"].values())
+    require(not any(to_array(each).any() for each in late), "it has delays or integrated noise")
+    polynomials = (parts[name]["Value_"] if numel(parts[name]) else EMPTY for name in "abcdf")
+    return call_builtin("idpoly", *polynomials, data["NoiseVariance"], data["Ts"])
+
+
 def _function_handle(raw: Any) -> Value:
     """One to a local or nested function is found by its name alone."""
     fields = raw["function_handle"].item()
@@ -191,7 +215,14 @@ _CLASSES: dict[str, Callable[[Properties], Value]] = {
     "ss": functools.partial(_model, "ss", "abcd"),
     "tf": functools.partial(_model, "tf", ("num", "den")),
     "zpk": functools.partial(_model, "zpk", "zpk"),
+    "iddata": _samples,
+    "idpoly": _polynomial_model,
     **dict.fromkeys(("ltipack.ssdata", "ltipack.tfdata", "ltipack.zpkdata"), dict),
+    **dict.fromkeys(("idpack.polydata", "pmodel.polynomial", "param.Continuous"), dict),
+}
+_WANTED = {  # of the classes whose other properties hold objects that are not read
+    "idpack.polydata": ("Structure", "NoiseVariance", "Delay", "Ts"),
+    "param.Continuous": ("Value_",),
 }
 
 
@@ -202,7 +233,9 @@ def _object(raw: Any) -> Value:
             kind = "function_handle"
             return _function_handle(raw)
         if kind in _CLASSES:
-            properties = {name: _converted(each) for name, each in raw.properties.items()}
+            is_old = type(raw).__name__ == "MatlabObject"  # of a class in an @ folder, saved as a struct
+            stored = {name: raw[name].item() for name in raw.dtype.names} if is_old else raw.properties
+            properties = {name: _converted(stored[name]) for name in _WANTED.get(kind, stored)}
             return first_unreadable(properties) or _CLASSES[kind](properties)
     except MemoryError:
         raise

@@ -1,0 +1,1 @@
+"""System identification: linear models from records of inputs and outputs."""
