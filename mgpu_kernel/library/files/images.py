@@ -111,12 +111,24 @@ def _deep_png(path: Path, raw_mode: str) -> np.ndarray:
     return halves[0] << 8 | halves[1]
 
 
+def _indexed(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Indices and a colormap, which is exact if 256 colours will do. Pillow's quantiser merges close ones."""
+    from PIL import Image
+
+    packed, places = np.unique(pixels @ np.array([1 << 16, 1 << 8, 1]), return_inverse=True)
+    if len(packed) <= 256:
+        colours = packed[:, None] >> np.array([16, 8, 0]) & 255
+        return places.reshape(pixels.shape[:2]).astype(np.uint8), colours / 255
+    reduced = Image.fromarray(pixels).quantize(256)
+    return np.array(reduced), np.reshape(reduced.getpalette() or [], (-1, 3)) / 255
+
+
 def _frame(image: Any, path: Path) -> tuple[np.ndarray, Value, Value]:
     """The pixels, the colormap and the transparency."""
     raw_mode = _raw_mode(image)
     if image.format == "GIF" and image.mode in ("RGB", "RGBA"):
-        image = image.convert("RGB").quantize(256)
-    elif image.format == "GIF" and image.mode == "L":
+        return *_indexed(np.array(image.convert("RGB"))), EMPTY
+    if image.format == "GIF" and image.mode == "L":
         return np.array(image), np.linspace([0] * 3, [1] * 3, 256), EMPTY
     if image.mode == "P":
         colours, pixels = np.reshape(image.getpalette(), (-1, 3)) / 255, np.array(image)
@@ -171,16 +183,13 @@ def imread(name: Value, *args: Value) -> Value:
 
 def _stacked(frames: list[tuple[np.ndarray, Value, Value]]) -> Value:
     """Frames along the fourth dimension. Indexed ones share one colormap."""
-    from PIL import Image
-
     if not all(numel(colours) for _, colours, _ in frames):
         return np.stack([np.atleast_3d(pixels) for pixels, _, _ in frames], 3), EMPTY, EMPTY
     strip = np.concatenate(
         [np.round(colours * 255).astype(np.uint8)[pixels] for pixels, colours, _ in frames]
     )
-    shared = Image.fromarray(strip).quantize(256)
-    pixels = np.stack(np.split(np.array(shared)[..., None], len(frames)), 3)
-    return pixels, np.reshape(shared.getpalette() or [], (-1, 3)) / 255, EMPTY
+    indices, colours = _indexed(strip)
+    return np.stack(np.split(indices[..., None], len(frames)), 3), colours, EMPTY
 
 
 @builtin("imfinfo")
