@@ -51,6 +51,12 @@ COMPONENTS = {
     "uispinner": ("Spinner", "number", f"{_NUMBER} Step=1"),
     "uidropdown": ("DropDown", "dropdown", _CHOICE),
     "uilistbox": ("ListBox", "list", _CHOICE),
+    "uitable": (
+        "Table",
+        "table",
+        """Data,ColumnEditable,ColumnFormat,ColumnSortable=[] ColumnName,RowName=numbered ColumnWidth=auto
+        RowStriping=on Position=20,20,300,300 ForegroundColor=0,0,0 CellEditCallback,CellSelectionCallback=""",
+    ),
     "uiswitch": ("Switch", "switch", f"{_CHOICE} Orientation=horizontal"),
 }
 STYLES = {
@@ -74,7 +80,7 @@ define_kind(
 
 
 class Widget(NamedTuple):
-    """`sort` is slider, gauge, button, toggle, checkbox, label, text, lines, number, dropdown, list or switch."""
+    """`sort` is one of those in `COMPONENTS`, such as slider, button or table."""
 
     identity: int
     sort: str

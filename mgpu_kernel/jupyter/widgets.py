@@ -26,6 +26,7 @@ _MAKERS: dict[str, Callable[[], Any]] = {
     "number": lambda: ipywidgets.BoundedFloatText(layout={"width": "7em"}),
     "dropdown": lambda: ipywidgets.Dropdown(layout={"width": "auto"}),
     "list": lambda: ipywidgets.Select(layout={"width": "auto"}),
+    "table": ipywidgets.HTML,
     "switch": ipywidgets.ToggleButtons,
 }
 
@@ -67,7 +68,7 @@ class _Live:
         self._is_updating = False
         if control.sort == "button":
             self.widget.on_click(lambda _: post(object(), lambda: self.control.changed(None)))
-        elif control.sort not in ("label", "gauge"):
+        elif control.sort not in ("label", "gauge", "table"):
             self.widget.observe(self._on_change, "index" if "items" in control.state else "value")
 
     def _on_change(self, change: Any) -> None:

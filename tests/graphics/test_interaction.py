@@ -167,6 +167,16 @@ def test_axes_take_the_room_that_a_grids_controls_leave_in_the_picture(cpu):
     assert columns.max() > 0.8 * 560 and 0.3 * 420 < rows.max() < 0.5 * 420  # the third row stays empty
 
 
+def test_a_table_shows_its_data_as_text(cpu):
+    notebook = cell(
+        cpu, "uitable('Data', {1.5, '<b>'}, 'ColumnName', {'Mass (kg)', 'Note'}, 'RowName', 'A');"
+    )
+    ((table,),) = notebook.rows
+    assert all(
+        each in table.state["value"] for each in ("<th>Mass (kg)</th>", "<th>A</th>", "1.5", "&lt;b&gt;")
+    )
+
+
 def test_a_group_has_one_chosen_button(cpu):
     notebook = cell(
         cpu,

@@ -90,6 +90,30 @@ def bi2de(digits: Value, *args: Value) -> Value:
     return _in_class(rows @ float(base) ** np.arange(rows.shape[1])[:, None], digits)
 
 
+@builtin("binaryVectorToDecimal")
+def binary_vector_to_decimal(bits: Value, order: Value = "MSBFirst") -> Value:
+    """binaryVectorToDecimal(B) is the number of each row of bits, the highest first unless 'LSBFirst' follows.
+
+    Example:
+        assert(binaryVectorToDecimal([1 1 0]) == 6)
+    """
+    return bi2de(bits, _end_first(order))
+
+
+@builtin("decimalToBinaryVector")
+def decimal_to_binary_vector(numbers: Value, count: Value = None, order: Value = "MSBFirst") -> Value:
+    """decimalToBinaryVector(x,n) has a row of n bits for each number. See binaryVectorToDecimal.
+
+    Example:
+        assert(isequal(decimalToBinaryVector(6, 4), [0 1 1 0]))
+    """
+    return de2bi(numbers, *[count] * given(count), _end_first(order))
+
+
+def _end_first(order: Value) -> str:
+    return "left-msb" if parse_choice(order, ("MSBFirst", "LSBFirst")) == "MSBFirst" else "right-msb"
+
+
 @builtin("int2bit")
 def int2bit(numbers: Value, count: Value, highest_first: Value = True) -> Value:
     """int2bit(X, n, msbfirst) has the n bits of each number down its column, the highest first by default.

@@ -4,15 +4,26 @@ from __future__ import annotations
 
 import heapq
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from mgpu_kernel.errors import unsupported
 from mgpu_kernel.library.communications.bits import builtin, from_bits, invalid, to_bits, whole_numbers
 from mgpu_kernel.library.host_arrays import reals
-from mgpu_kernel.runtime.arguments import parse_choice
-from mgpu_kernel.runtime.values import Cell, Value, is_text, normalize, shape_of, to_floats, to_int, to_str
+from mgpu_kernel.runtime.arguments import given, parse_choice
+from mgpu_kernel.runtime.values import (
+    Cell,
+    Value,
+    is_text,
+    normalize,
+    numel,
+    shape_of,
+    to_floats,
+    to_int,
+    to_str,
+)
 
 # The powers, other than 0 and m, in MATLAB's default primitive polynomial of each degree m
 _PRIMITIVE = {
@@ -350,41 +361,99 @@ def _trellis(trellis: Value) -> tuple[np.ndarray, np.ndarray, int, int]:
 
 
 @builtin("convenc")
-def convenc(message: Value, trellis: Value) -> Value:
-    """[code, state] = convenc(bits, trellis) applies a convolutional code, starting from state 0.
+def convenc(message: Value, trellis: Value, pattern: Value = None, start: Value = 0.0) -> Value:
+    """[code, state] = convenc(bits, trellis, pattern, state) applies a convolutional code.
+
+    The bits at which a repeating pattern is 0 are left out. The first state is 0 unless it is given.
 
     Example:
         assert(isequal(convenc([1 0 0], poly2trellis(3, [7 5])), [1 1 1 0 1 1]))
     """
     following, outputs, k, n = _trellis(trellis)
     symbols, table = from_bits(whole_numbers(message, 2).ravel(), k), following.tolist()
+    if given(pattern) and numel(pattern) == 1:
+        pattern, start = None, pattern
+    first = int(whole_numbers(start, len(table), "The state").item()) if given(start) else 0
     states = list(
-        itertools.accumulate(symbols.tolist(), lambda state, symbol: table[state][symbol], initial=0)
+        itertools.accumulate(symbols.tolist(), lambda state, symbol: table[state][symbol], initial=first)
     )
-    return _along(to_bits(outputs[states[:-1], symbols], n), message), states[-1]
+    bits = to_bits(outputs[states[:-1], symbols], n).ravel()
+    if given(pattern):
+        kept = _kept(pattern)
+        if bits.size % kept.size:
+            raise invalid("The length of the code must be a multiple of that of the puncture pattern.")
+        bits = bits[np.resize(kept, bits.size)]
+    return _along(bits, message), states[-1]
+
+
+def _kept(pattern: Value) -> np.ndarray:
+    kept = whole_numbers(pattern, 2, "The puncture pattern").ravel() == 1
+    if not kept.any():
+        raise invalid("The puncture pattern must keep a bit.")
+    return kept
+
+
+class Survivors(NamedTuple):
+    """What decoding needs of the past: each state's cost, and the last steps' choices and best states."""
+
+    metrics: np.ndarray
+    choices: np.ndarray
+    best: np.ndarray
 
 
 @builtin("vitdec")
-def vitdec(
-    code: Value, trellis: Value, depth: Value, mode: Value, decisions: Value, soft_bits: Value = None
-) -> Value:
+def vitdec(code: Value, trellis: Value, depth: Value, mode: Value, decisions: Value, *more: Value) -> Value:
     """vitdec(code, trellis, depth, mode, decisions) decodes by Viterbi's algorithm.
 
     The mode is 'trunc', 'term' or 'cont', which delays the result by the depth. Decisions are 'hard', 'unquant'
-    with 1 for a zero bit and -1 for a one, or 'soft' with a number of bits after it.
+    with 1 for a zero bit and -1 for a one, or 'soft' with a number of bits after it. A puncture pattern may follow,
+    and then a mark for each bit that was erased.
 
     Example:
         t = poly2trellis(3, [7 5]); assert(isequal(vitdec([1 1 0 0 1 1 0 0], t, 3, 'term', 'hard'), [1 0 0 0]))
     """
-    following, outputs, k, n = _trellis(trellis)
     kind, ending = (
         parse_choice(decisions, ["hard", "unquant", "soft"]),
         parse_choice(mode, ["trunc", "term", "cont"]),
     )
-    top = 2 ** to_int(soft_bits) - 1 if kind == "soft" else 1
-    evidence = (
-        to_floats(code).ravel() if kind == "unquant" else top - 2 * whole_numbers(code, top + 1).ravel()
+    return _along(decoded(code, trellis, to_int(depth), ending, kind, more)[0], code)
+
+
+def _evidence(code: Value, kind: str, options: Sequence[Value]) -> np.ndarray:
+    """For each bit of the unpunctured code: positive for a zero, negative for a one, and 0 where nothing is known."""
+    is_soft = kind == "soft"
+    if not is_soft <= len(options) <= 2 + is_soft:
+        raise invalid(
+            "Give the number of soft bits for 'soft' only, and then at most a pattern and the erasures."
+        )
+    top, (pattern, erased) = (
+        2 ** to_int(options[0]) - 1 if is_soft else 1,
+        [*options[is_soft:], None, None][:2],
     )
+    known = to_floats(code).ravel() if kind == "unquant" else top - 2.0 * whole_numbers(code, top + 1).ravel()
+    known = np.where(whole_numbers(erased, 2).ravel(), 0, known) if given(erased) else known
+    if not given(pattern):
+        return known
+    kept = _kept(pattern)
+    if known.size % kept.sum():
+        raise invalid(
+            "The length of the code must be a multiple of the number of ones in the puncture pattern."
+        )
+    whole = np.zeros((known.size // kept.sum(), kept.size))
+    whole[:, kept] = known.reshape(len(whole), -1)
+    return whole.ravel()
+
+
+def decoded(
+    code: Value,
+    trellis: Value,
+    depth: int,
+    ending: str,
+    kind: str,
+    options: Sequence[Value],
+    past: Survivors | None = None,
+) -> tuple[np.ndarray, Survivors]:
+    (following, outputs, k, n), evidence = _trellis(trellis), _evidence(code, kind, options)
     if evidence.size % n:
         raise invalid(f"The length of the code must be a multiple of {n}.")
     arrivals = np.argsort(following.ravel(), kind="stable").reshape(following.shape)
@@ -392,13 +461,16 @@ def vitdec(
     costs = evidence.reshape(-1, n) @ to_bits(np.arange(1 << n)[None], n)
     choices, best = np.zeros((len(costs), len(following)), np.uint8), np.zeros(len(costs), int)
     metrics, every = np.where(np.arange(len(following)) == 0, 0.0, np.inf), np.arange(len(following))
+    metrics = past.metrics if past else metrics
     for step, cost in enumerate(costs):
         totals = metrics[sources] + cost[words]
         choices[step] = chosen = totals.argmin(1)
         metrics = totals[every, chosen]
         best[step] = metrics.argmin()
-    symbols = _traced(arrivals, choices, best, k, to_int(depth), ending)
-    return _along(to_bits(symbols, k), code)
+    if past:
+        choices, best = np.concatenate([past.choices, choices]), np.r_[past.best, best]
+    symbols = _traced(arrivals, choices, best, k, depth, ending)[len(best) - len(costs) :]
+    return to_bits(symbols, k).ravel(), Survivors(metrics - metrics.min(), choices[-depth:], best[-depth:])
 
 
 def _traced(

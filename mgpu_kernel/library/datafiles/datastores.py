@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import glob
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mgpu_kernel.errors import MatlabError, unsupported
@@ -21,10 +22,10 @@ from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Object, Value, cell_column, is_text, to_int
 
 _TEXT_EXTENSIONS = (".txt", ".csv", ".dat", ".dlm", ".asc", ".text", ".tsv")
-_FINDING = {"IncludeSubfolders": False, "FileExtensions": None}
+FINDING = {"IncludeSubfolders": False, "FileExtensions": None}
 
 
-def _files(location: Value, options: dict[str, Value], usual: Sequence[str]) -> list[str]:
+def files_at(location: Value, options: dict[str, Value], usual: Sequence[str]) -> list[str]:
     """Those that are named or match a `*`, and those in a folder that have a usual extension."""
     found: list[Path] = []
     for text in names_in(location):
@@ -76,7 +77,7 @@ class Datastore(Object):
                 parse_choice(value, ("file", "sheet")) if is_text(value) else float(max(to_int(value), 1))
             )
         elif name == "Files":
-            self.files = _files(value, _FINDING, ())
+            self.files = files_at(value, FINDING, ())
         elif isinstance(self.reader, ImportOptions):
             self.reader = self.reader.set_field(name, value)
         else:
@@ -95,8 +96,8 @@ class Datastore(Object):
 def _of_tables(
     kind: str, location: Value, args: Sequence[Value], extensions: Sequence[str], size: Value
 ) -> Datastore:
-    rest, options = own_options(args, {**_FINDING, "ReadSize": size})
-    files = _files(location, options, extensions)
+    rest, options = own_options(args, {**FINDING, "ReadSize": size})
+    files = files_at(location, options, extensions)
     reader = call_builtin(
         "detectImportOptions", files[0], "FileType", "text" if kind == "TabularText" else "spreadsheet", *rest
     )
@@ -138,9 +139,9 @@ def file_datastore(location: Value, *args: Value) -> Value:
     Example:
         writelines("7", 'a.txt'); assert(isequal(readall(fileDatastore('a.txt', 'ReadFcn', @load)), {7}))
     """
-    options = parse_pairs(args, {**_FINDING, "ReadFcn": 0.0, "UniformRead": False})
+    options = parse_pairs(args, {**FINDING, "ReadFcn": 0.0, "UniformRead": False})
     reader, is_uniform = to_function(options["ReadFcn"]), prims.truth(options["UniformRead"])
-    return Datastore("File", _files(location, options, ()), reader, "file", is_uniform)
+    return Datastore("File", files_at(location, options, ()), reader, "file", is_uniform)
 
 
 @builtin("datastore")
@@ -151,14 +152,15 @@ def datastore(location: Value, *args: Value) -> Value:
         writetable(table(1), 'a.csv'); assert(hasdata(datastore('a.csv')))
     """
     rest, options = own_options(args, {"Type": None})
-    makers = {
+    makers: dict[str, Callable[..., Value]] = {
         "tabulartext": tabular_text_datastore,
         "spreadsheet": spreadsheet_datastore,
         "file": file_datastore,
+        "image": functools.partial(call_builtin, "imageDatastore"),
     }
     if options["Type"] is not None:
         return makers[parse_choice(options["Type"], list(makers))](location, *rest)
-    first = _files(location, own_options(rest, _FINDING)[1], (*_TEXT_EXTENSIONS, *sheets.EXTENSIONS))[0]
+    first = files_at(location, own_options(rest, FINDING)[1], (*_TEXT_EXTENSIONS, *sheets.EXTENSIONS))[0]
     return makers["spreadsheet" if sheets.is_workbook(Path(first)) else "tabulartext"](location, *rest)
 
 
@@ -204,6 +206,16 @@ def readall(store: Datastore) -> Value:
     """
     parts = [store.load(file) for file in store.files]
     return stack_rows(parts) if store.is_uniform else cell_column(parts)
+
+
+@builtin("tall")
+def tall(source: Value) -> Value:
+    """tall(ds) reads all of a datastore into memory, and tall(A) is A. Code for tall arrays then runs at once.
+
+    Example:
+        writetable(table((1:3)'), 'a.csv'); t = tall(datastore('a.csv')); assert(gather(mean(t.Var1)) == 2)
+    """
+    return readall(source) if isinstance(source, Datastore) else source
 
 
 @builtin("preview", on=Datastore)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graphics.axes import Axes
@@ -10,10 +11,11 @@ from mgpu_kernel.graphics.containers import CONTAINERS
 from mgpu_kernel.graphics.controls import Control, Menu, StyledControl, buttons_of
 from mgpu_kernel.graphics.figures import Figure, current_figure, figure_of, root
 from mgpu_kernel.graphics.objects import Graphic, column, one_object
-from mgpu_kernel.graphics.properties import row
+from mgpu_kernel.graphics.properties import lines_of, row
 from mgpu_kernel.library.plotting.commands import builtin, documented, is_data, word_of
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints
-from mgpu_kernel.runtime.values import Cell, Value, is_text, numel
+from mgpu_kernel.runtime.registry import call_builtin
+from mgpu_kernel.runtime.values import Cell, Value, class_of, is_text, numel
 
 # function: the Type that each of its styles makes, the usual one first
 _STYLED = {
@@ -128,6 +130,37 @@ def uimenu(*args: Value, nargout: int) -> Value:
     holder, pairs = _split_parent(args)
     menu = _add(Menu("uimenu", holder or current_figure()), pairs)
     return menu if nargout else None
+
+
+class TableView(Control):
+    def state(self) -> dict[str, Any]:
+        from mgpu_kernel.library.tables.display import echo_html  # few figures need the tables
+        from mgpu_kernel.library.tables.properties import with_property
+        from mgpu_kernel.library.tables.tabular import made_distinct
+
+        data = self["Data"]
+        if class_of(data) not in ("table", "timetable"):
+            data = call_builtin("cell2table" if isinstance(data, Cell) else "array2table", data)
+        for own, part, count in zip(
+            ("RowName", "ColumnName"), ("RowNames", "VariableNames"), data.shape, strict=True
+        ):
+            if (names := lines_of(self[own])) != ["numbered"] and len(names) == count and all(names):
+                data = with_property(data, part, Cell.of(made_distinct(names)))
+        return {"label": "", "value": echo_html(data, "")}
+
+
+@builtin("uitable")
+def uitable(*args: Value, nargout: int) -> Value:
+    """h = uitable(parent, 'Data', D) shows a matrix, a cell array or a table, with a ColumnName and a RowName.
+
+    Its cells cannot be edited or selected.
+
+    Example:
+        h = uitable('Data', magic(3), 'ColumnName', {'a', 'b', 'c'}); assert(h.Data(1) == 8); clf
+    """
+    holder, pairs = _split_parent(args)
+    view = _add(TableView("uitable", holder or current_figure()), pairs)
+    return view if nargout else None
 
 
 def _define_component(name: str, meaning: str) -> None:

@@ -9,3 +9,10 @@ assert(isequal(heights, [2 1 2 1]) && raises(@() read(ds)) && isequal(readall(ds
 reset(ds); [~, info] = read(ds); assert(endsWith(info.Filename, 'day1.csv'))
 assert(height(readall(tabularTextDatastore('logs', 'IncludeSubfolders', true))) == 7 && raises(@() datastore('none*.csv')))
 assert(numel(readall(fileDatastore('logs', 'ReadFcn', @fileread))) == 3)
+
+mkdir pets/cat; mkdir pets/dog
+imwrite(uint8(1), 'pets/cat/a.png'); imwrite(uint8(2), 'pets/cat/b.png'); imwrite(uint8(3), 'pets/dog/a.png'); imwrite(uint8(4), 'pets/dog/b.png');
+pets = imageDatastore('pets', 'IncludeSubfolders', true, 'LabelSource', 'foldernames');
+[first, rest] = splitEachLabel(pets, 1); [picture, about] = readimage(pets, 3);
+assert(isequal(readall(rest), {2; 4}) && isequal(first.Labels, categorical(["cat"; "dog"])) && picture == 3 && about.Label == "dog")
+assert(isequal(countEachLabel(pets).Count, [2; 2]) && raises(@() splitEachLabel(pets, 3)))
