@@ -21,6 +21,7 @@ from mgpu_kernel.runtime.values import Value
 from mgpu_kernel.syntax import tree
 
 _FEWEST_WEIGHED = 12  # runs
+_NODES_OF_A_STATEMENT = 5  # on the low side
 _WATCHED_RUNS = 200
 _ENOUGH_SAMPLES = 50
 _FEWEST_IN_BATCH = 8
@@ -79,6 +80,10 @@ class Tier:
     def weigh(self) -> costs.Weight:
         return costs.weigh(self.body)
 
+    def fewest_weighed(self) -> int:
+        """The runs before which weighing it could decide nothing."""
+        return _FEWEST_WEIGHED
+
     def sure_saving(self, weight: costs.Weight) -> float:
         """What a run counts for, towards the cost of compiling."""
         return weight.seconds
@@ -88,8 +93,8 @@ class Tier:
         if context.active.engine.settings.loops == "always":
             self.weight = self.weigh()
             return True
-        if self.runs + left < _FEWEST_WEIGHED and not self.makes_nodes:
-            self.next_look = _FEWEST_WEIGHED
+        if self.runs + left < (fewest := self.fewest_weighed()) and not self.makes_nodes:
+            self.next_look = fewest
             return False
         self.weight = weight = self.weigh()
         each = max(self.sure_saving(weight), 1e-9)
@@ -237,6 +242,11 @@ class FunctionTier(CallTier):
         weight = super().weigh()
         most = weight.to_compile * costs.NODES_A_CALL / max(weight.nodes, 1) / 2
         return weight._replace(seconds=min(weight.seconds, most) + costs.FRAME - costs.CALL_ENTRY)
+
+    def fewest_weighed(self) -> int:
+        """By the limit that `weigh` sets on a call's saving."""
+        nodes = _NODES_OF_A_STATEMENT * sum(1 for _ in tree.statements(self.body))
+        return max(_FEWEST_WEIGHED, int(costs.WARM * 2 * nodes / costs.NODES_A_CALL))
 
     def takes(self, inputs: int, nargout: int) -> bool:
         function = self.function

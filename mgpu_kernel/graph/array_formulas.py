@@ -93,9 +93,9 @@ def has_nan(z: Any) -> bool:
 
 def are_adjoints(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether each page of `a`, in its last two axes, is the conjugate transpose of that of `b`."""
-    if a.shape != (*b.shape[:-2], b.shape[-1], b.shape[-2]) or not a.size:
+    if not 0 < a.size == b.size or a.item(-1) != b.item(-1).conjugate():
         return False
-    return a.item(-1) == b.item(-1).conjugate() and np.array_equal(a, b.conj().mT)
+    return np.array_equal(a, b.conj().mT)
 
 
 def mended_product(product: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -166,9 +166,11 @@ def paren(base: Value, *args: Value) -> Value:
 
 def paren_ranges(base: Value, *args: Value) -> Value:
     """`paren` where an argument came from `span`."""
-    if type(base) is ndarray and base.dtype is F64 and base.size < context.active.engine.lazy_size:
-        if (part := small_indexing.read(base, args)) is not None:
-            return part.item() if part.size == 1 else part
+    if type(base) is ndarray and base.size < context.active.engine.lazy_size:
+        if (base.dtype is F64 or base.dtype is C128) and (
+            part := small_indexing.read(base, args)
+        ) is not None:
+            return part if part.size != 1 and part.dtype is F64 else normalize(part)
     return paren(base, *as_values(args)) if isinstance(base, Ref | Object) else index(base, args)
 
 
