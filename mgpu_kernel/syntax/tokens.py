@@ -26,6 +26,7 @@ Functions
 
 from __future__ import annotations
 
+import sys
 from collections import ChainMap
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
@@ -235,6 +236,7 @@ class _Scanner:
     # Names, keywords and commands
 
     def _name(self, name: str, start: int) -> None:
+        name = sys.intern(name)  # a dict finds the very same key sooner than an equal one
         if name in KEYWORDS and self.previous != "." and not (name == "end" and self._names_method()):
             self._keyword(name, start)
         elif self.text.startswith("@", self.position) and self._takes_class_name(self.position + 1):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -275,7 +276,8 @@ class Class(Function):
                 "MATLAB:class:abstract",
                 f"Abstract classes cannot be instantiated. Class '{self.name}' {reason}.",
             )
-        return {name: self.first_value(each) for name, each in self.properties.items() if each.is_stored}
+        stored = ((name, each) for name, each in self.properties.items() if each.is_stored)
+        return {sys.intern(name): self.first_value(each) for name, each in stored}
 
     def blank(self) -> Value:
         """An object on which no constructor has run."""
