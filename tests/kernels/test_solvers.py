@@ -181,11 +181,18 @@ def test_each_kernel_agrees_with_its_rule_on_the_cpu(make_session, rng):
     assert max(op.difference for op in ops) < 1e-11
 
 
-def test_pivots_of_pages_are_chosen_at_any_scale(any_gpu, on_gpu, rng):
-    a, b = random(rng, (13, 13, 9)), random(rng, (13, 1, 9))
+@pytest.mark.parametrize("n", [4, 13])
+def test_pivots_of_pages_are_chosen_at_any_scale(any_gpu, on_gpu, rng, n):
+    a, b = random(rng, (n, n, 9)), random(rng, (n, 1, 9))
     a[0, 0], scales = 1e-14, np.logspace(-290, 290, 9)
     assert on_gpu("eliminate", "x = pagemldivide(A, b);", A=a * scales, b=b * scales) == ""
     assert_near(stacked(any_gpu["x"]), np.linalg.solve(stacked(a), stacked(b)))
+
+
+def test_cholesky_with_its_loops_written_out(limited, on_gpu, rng):
+    x = random(rng, (37, 50))
+    on_gpu("cholesky", "R = chol(X*X');", X=x)
+    assert_near(limited["R"], scipy.linalg.cholesky(x @ x.T))
 
 
 @pytest.mark.parametrize("n", [4, 13, 35])

@@ -14,7 +14,7 @@ $entry
     let team = thread / $most;
     for (var first = 0; first < $order; first += $width) {
         let is_turn = first / $width % TEAMS == team && row >= first && row < $order;
-        var x: array<Element, $width>;
+        @unroll var x: array<Element, $width>;
         if is_turn {
             @unroll for (var c = 0; c < $width; c++) {
                 x[c] = entry(row, min(first + c, $order - 1), page);

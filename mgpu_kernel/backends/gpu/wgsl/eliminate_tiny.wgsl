@@ -7,7 +7,7 @@ $entry
     let page = group / $shares * $slots + thread;
     if page >= $pages { return; }
     let leftmost = group % $shares * $width;
-    var a: array<array<Element, LENGTH>, $order>;
+    @unroll var a: array<array<Element, LENGTH>, $order>;
     var norm = Real(0.0);
     @unroll for (var i = 0; i < $order; i++) {
         var total = Real(0.0);

@@ -39,7 +39,7 @@ fn updated(row: i32, j: i32, inverse: Element, page: i32) -> Element {
     let turn = $first + j;
     var value = entry(row, turn, page);
     let scaled = multiplied(entry(row, max(turn - 1, 0), page), inverse);
-    var earlier: array<Element, $most - 2>;
+    @unroll var earlier: array<Element, $most - 2>;
     @unroll for (var k = 0; k < $most - 2; k++) {
         if k < j - 1 && j < $width { earlier[k] = entry(row, $first + k, page); }
     }
@@ -79,7 +79,7 @@ $entry
         let best = best_row(thread, size, place);
         let has_pivot = (best - $first) % $lanes == thread;
         if has_pivot || thread == j {
-            var line: array<Element, $most>;
+            @unroll var line: array<Element, $most>;
             @unroll for (var k = 0; k < $most; k++) { line[k] = entry(select(turn, best, has_pivot), min($first + k, last), page); }
             @unroll for (var k = 0; k < $most; k++) {
                 if has_pivot { raised[k] = line[k]; } else { lowered[k] = line[k]; }
@@ -111,8 +111,8 @@ $entry
     let column = $left + thread;
     if column >= $right || (column >= $first && column <= last) { return; }
     // All that moves is loaded at once, and the swaps are then followed in registers.
-    var top: array<Element, $most>;
-    var far: array<Element, $most>;
+    @unroll var top: array<Element, $most>;
+    @unroll var far: array<Element, $most>;
     @unroll for (var j = 0; j < $most; j++) {
         top[j] = entry(min($first + j, last), column, page);
         far[j] = entry(chosen[min(j, $width - 1)], column, page);

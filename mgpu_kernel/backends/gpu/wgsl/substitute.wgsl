@@ -11,7 +11,7 @@ $entry
     let page = group / $shares;
     let leftmost = group % $shares * $width;
     let row = min(thread, $order - 1);
-    var x: array<Element, $width>;
+    @unroll var x: array<Element, $width>;
     @unroll for (var c = 0; c < $width; c++) {
         x[c] = unknown(row, min(leftmost + c, $columns - 1), page);
     }
@@ -22,7 +22,7 @@ $entry
 
     for (var first = 0; first < $order; first += CHUNK) {
         let side = first / CHUNK % 2;
-        var weights: array<Element, CHUNK>;
+        @unroll var weights: array<Element, CHUNK>;
         @unroll for (var k = 0; k < CHUNK; k++) {
             weights[k] = triangle(row, min(first + k, row), page);
         }
@@ -36,7 +36,7 @@ $entry
         }
         workgroupBarrier();
         if thread < $width {
-            var y: array<Element, CHUNK>;
+            @unroll var y: array<Element, CHUNK>;
             @unroll for (var i = 0; i < CHUNK; i++) {
                 y[i] = solved[side][i][thread];
                 @unroll for (var k = 0; k < CHUNK; k++) {

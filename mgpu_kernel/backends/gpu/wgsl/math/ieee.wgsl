@@ -145,3 +145,14 @@ fn multiply_words(a: u32, b: u32) -> vec2<u32> {
     let other_middle = (a & 0xffffu) * (b >> 16u) + (middle & 0xffffu);
     return vec2((a >> 16u) * (b >> 16u) + (middle >> 16u) + (other_middle >> 16u), a * b);
 }
+
+// A 31-bit number that grows with x >= 0: its exponent and leading bits.
+fn size_rank_f32(x: f32) -> u32 {
+    return bitcast<u32>(x) & 0x7fffffffu;
+}
+
+fn size_rank_f64(x: f64) -> u32 {
+    let parts = decompose_normal_f64(clamp(x, REALMIN_f64, two_to_f64(1023)));
+    let rank = (bitcast<i32>(f32(parts.x)) >> 3u) + ((i32(parts.y) + 896) << 20u);
+    return select(u32(rank), 0u, x == 0.0);
+}

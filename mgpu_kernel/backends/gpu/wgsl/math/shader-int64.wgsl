@@ -42,3 +42,8 @@ fn multiply_words(a: u32, b: u32) -> vec2<u32> {
     let product = u64(a) * u64(b);
     return vec2(u32(product >> 32u), u32(product));
 }
+
+// A 31-bit number that grows with x >= 0: its exponent and leading bits.
+fn size_rank_f64(x: f64) -> u32 {
+    return u32(bitcast<u64>(x) >> 32u) & 0x7fffffffu;
+}
