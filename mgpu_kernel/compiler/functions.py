@@ -124,6 +124,8 @@ class UserFunction(Function):
         self.params, self.results = self.definition.params, self.definition.outputs
         self.inputs = -len(self.params) if self.params[-1:] == ["varargin"] else len(self.params)
         self.outputs = -len(self.results) if self.results[-1:] == ["varargout"] else len(self.results)
+        self.declared = set(definition.params)  # the inputs, and those that an `arguments` block makes
+        self.binds = self.params is not definition.params  # its `arguments` block shares out `varargin`
         self.persistent: Variables = {}
         own = {*self.params, *self.results}
         self.names = (

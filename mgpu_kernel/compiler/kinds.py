@@ -10,7 +10,7 @@ import numpy as np
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, complex_type, real_type
 from mgpu_kernel.runtime.calls import AnonymousHandle, NamedHandle, Ref
-from mgpu_kernel.runtime.values import CHAR, Record, StructArray, Value
+from mgpu_kernel.runtime.values import CHAR, DTYPES, Record, StructArray, Value
 
 SMALL = 16  # elements: an array of no more is written out, and an extent of no more is taken as fixed
 _DEEPEST_HANDLE = 4
@@ -56,9 +56,9 @@ EITHER = "double or logical"
 _SCALARS: dict[type, Kind] = {float: DOUBLE, bool: LOGICAL, dict: Held(dict)}
 
 
-def is_native(dtype: np.dtype) -> bool:
-    """Compiled code carries integers in doubles, which cannot hold those of 64 bits."""
-    return dtype.kind not in "iu" or dtype.itemsize < 8
+def is_wide(dtype: np.dtype) -> bool:
+    """Whether it is a class of integers that a double cannot hold."""
+    return dtype.kind in "iu" and dtype.itemsize == 8
 
 
 def is_record(hint: Any) -> bool:
@@ -82,8 +82,6 @@ def kind_of(value: Value, depth: int = _DEEPEST_HANDLE) -> Kind:
     if held in _SCALARS:
         return _SCALARS[held]
     if held is np.ndarray or (held is Lazy and not value.pinned and value.node.labels is None):
-        if not is_native(value.dtype):
-            return Held(np.ndarray)
         if value.dtype == CHAR and value.shape == (1, 0):
             return TEXT
         if value.size <= SMALL and is_complex_by_class(value):  # written out, it would turn real
@@ -92,7 +90,8 @@ def kind_of(value: Value, depth: int = _DEEPEST_HANDLE) -> Kind:
         is_run = (
             is_run and value.item(1) - value.item(0) == 1 and value.item(-1) - value.item(0) == value.size - 1
         )
-        return Numeric(value.dtype, fixed_extents(value.shape), is_run)
+        dtype = DTYPES[value.dtype.name] if is_wide(value.dtype) else value.dtype  # NumPy has two of each
+        return Numeric(dtype, fixed_extents(value.shape), is_run)
     if held is range:
         return Numeric(F64, fixed_extents((1, len(value))))
     if held is str:

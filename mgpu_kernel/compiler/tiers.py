@@ -227,7 +227,9 @@ class FunctionTier(CallTier):
     def __init__(self, function: Any) -> None:
         super().__init__()
         self.function = function
-        if function.nested or not function.is_compilable or not self.takes(0, 0):
+        # By the number of inputs, where its `arguments` block last found the name-value pairs to begin.
+        self.option_starts: dict[int, int] = {}
+        if function.nested or not function.is_compilable:
             self.refuse()
 
     @property
@@ -250,7 +252,9 @@ class FunctionTier(CallTier):
 
     def takes(self, inputs: int, nargout: int) -> bool:
         function = self.function
-        return not self.is_refused and inputs <= function.inputs and nargout <= function.outputs
+        if self.is_refused or 0 <= function.inputs < inputs or 0 <= function.outputs < nargout:
+            return False
+        return bool(nargout) or function.outputs != -1  # which may give a result or none
 
     def procedure_for(self, nargout: int) -> Procedure:
         return self._procedure

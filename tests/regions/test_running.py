@@ -8,7 +8,9 @@ import threading
 
 import pytest
 
-from mgpu_kernel.compiler.regions import hot_loop
+from mgpu_kernel.compiler import functions
+from mgpu_kernel.compiler.regions import host, hot_loop
+from mgpu_kernel.runtime.frames import Frame
 
 
 def native_trips(result):
@@ -116,3 +118,21 @@ def test_a_call_that_meets_several_handles_is_native(cpu):
     x = [j / 4e5 for j in range(1, 400_001)]
     assert cpu["s"] == pytest.approx(sum(each**2 + each**0.5 + 1 / each for each in x))
     assert native_trips(result) > 1e6 and not any("interpreter" in note for note in result.plan.notes)
+
+
+@pytest.mark.parametrize(
+    ("call", "function"),
+    [
+        ("f(k, 2, 3)", "function y = f(x, varargin), y = x + g(varargin{:}); end\nfunction y = g(a, b), y = a*b; end"),
+        ("f(k)", "function varargout = f(x), varargout{1} = x + 6; end"),
+        ("f(k)", "function y = f(x, n), arguments, x (1,1) double {mustBePositive}, n = 6, end, y = x + n; end"),
+        ("f(k, 'n', 6)", "function y = f(x, o), arguments, x, o.m = 0, o.n {mustBeInteger} = 1, end, y = x + o.n; end"),
+    ],
+)  # fmt: skip
+def test_open_and_declared_signatures_are_native(cpu, monkeypatch, call, function):
+    frames, enter = [], Frame.__init__
+    monkeypatch.setattr(host.HostSite, "after", lambda site, _: pytest.fail(f"{site.node} is a host call."))
+    monkeypatch.setattr(functions, "_start_frame", lambda *args: frames.append(1) or enter(*args))
+    cpu.run(f"s = 0; for k = 1:300000, s = s + {call}; end\n{function}")
+    assert cpu["s"] == 300000 * 300001 / 2 + 6 * 300000
+    assert 0 < len(frames) < 30000

@@ -8,7 +8,8 @@
 | `scope`, `variables`, `slots`, `usage`           | one function's guards, variables and memory                |
 | `arrays`, `objects`, `heap`                      | arrays and Python's objects, as compiled code holds them   |
 | `arithmetic`, `subscripts`, `stores`, `joining`, | the operations                                             |
-| `containers`, `reductions`, `algebra`, `draws`   |                                                            |
+| `containers`, `reductions`, `algebra`, `draws`,  |                                                            |
+| `wide`                                           |                                                            |
 | `forms`, `traced`                                | builtins: by a form of their own, or by running their body |
 | `handover`                                       | the interpreter going on where a guard failed              |
 """

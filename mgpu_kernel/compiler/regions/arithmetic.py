@@ -26,8 +26,8 @@ from mgpu_kernel.backends.llvm.values import (
     negated,
     select,
 )
-from mgpu_kernel.compiler.kinds import Numeric, is_native
-from mgpu_kernel.compiler.regions import arrays, objects
+from mgpu_kernel.compiler.kinds import Numeric, is_wide
+from mgpu_kernel.compiler.regions import arrays, objects, wide
 from mgpu_kernel.compiler.regions.arrays import Array, Dims, Index, Read
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
 from mgpu_kernel.errors import MatlabError
@@ -64,7 +64,7 @@ def convert(code: Builder, number: Number, dtype: np.dtype) -> Number:
         if own.kind == "f":
             code.doubt(negated((number >= 0.0) & (number <= float(0x10FFFF))))
         return code.typed(number, arrays.element_type(CHAR))
-    return operations.convert(code, number, dtype)
+    return (wide.convert if is_wide(own) or is_wide(dtype) else operations.convert)(code, number, dtype)
 
 
 def may_refuse(source: np.dtype, target: np.dtype) -> bool:
@@ -74,12 +74,12 @@ def may_refuse(source: np.dtype, target: np.dtype) -> bool:
 def cast(scope: Scope, array: Array, dtype: np.dtype) -> Array:
     if array.dtype == dtype:
         return array
-    if not is_native(dtype) or (dtype == CHAR and array.dtype.kind == "i"):
+    if dtype == CHAR and (array.dtype.kind == "i" or is_wide(array.dtype)):
         raise Uncovered
     result = mapped(
         scope, dtype, lambda x: convert(scope.code, x, dtype), [array], 1, may_refuse(array.dtype, dtype)
     )
-    if array.is_scalar and dtype == F64 and array.dtype.kind in "iuU":
+    if array.is_scalar and dtype == F64 and array.dtype.kind in "iuU" and not is_wide(array.dtype):
         result.whole, result.bits = array.number.to(I64), 33
     return result
 
@@ -193,6 +193,8 @@ def elementwise(scope: Scope, name: str, *operands: Array) -> Array:
         return known
     if op.rule is Rule.BITS and classes.working != BOOL:
         return _bitwise(scope, classes, operands)
+    if op.rule is not Rule.LOGIC and any(map(is_wide, dtypes)):
+        return mapped(scope, classes.result, wide.rule_for(code, classes, dtypes), operands, 4, True)
     seen = scope.probe.kind()
     if op.leaves_reals and type(seen) is Numeric and seen.dtype.kind == "c":
         classes = classes.in_complex()
@@ -300,9 +302,9 @@ def _with_run(name: str, operands: Sequence[Array], result: Array) -> Array:
 def bit_pattern(scope: Scope, number: Number, dtype: np.dtype) -> Whole:
     """A number as an integer, which an unsigned class must be able to hold."""
     whole = scope.code.typed(arrays.whole_number(scope, number), I64)
-    scope.code.doubt(
-        (whole < 0) | (whole > (2**_EXACT_BITS - 1 if dtype == F64 else int(np.iinfo(dtype).max)))
-    )
+    if not is_wide(dtype_of(number)):
+        most = 2**_EXACT_BITS - 1 if dtype == F64 or is_wide(dtype) else int(np.iinfo(dtype).max)
+        scope.code.doubt((whole < 0) | (whole > most))
     return whole
 
 

@@ -59,6 +59,7 @@ class Calls(Variables):
         self.forbids_calls = False  # here, since their results could not be saved
         # Those of the statement, and of each operation down to the present one.
         self._operands: list[Evaluated] = []
+        self.inputs: list[Operand] = []  # of the function, as it was given them
         self._may_let_go = False  # of an object, in the code so far
 
     @property
@@ -278,7 +279,11 @@ class Calls(Variables):
             self.changed(name, kind)
         self.saved += (Saved(node, names),)
         self.run_destructors()
-        return [self._read_hidden(name) for name in names]
+        results = [self._read_hidden(name) for name in names]
+        for position in range(len(procedure.named_results), len(results)):  # these were in `varargout`
+            if isinstance(result := results[position], Thing):
+                result.hint, result.origin = objects.hint_at(node, position), node
+        return results
 
     def attempt(self, write: Callable[[], Any]) -> Any:
         """What some code gives, or None, with nothing written, if it is not covered."""

@@ -103,6 +103,22 @@ class Expressions(Invocations):
                 )
         return [evaluated[id(node)] for node in nodes]
 
+    def arguments(self, nodes: Sequence[tree.Expr], evaluated: Evaluated) -> list[Operand] | None:
+        """The `operands` of a call, the last of which may pass on the function's own `varargin{:}`."""
+        procedure, last = self.layout.procedure, nodes[-1] if nodes else None
+        passes_on = (
+            isinstance(last, tree.Brace)
+            and last.args == [tree.Colon()]
+            and getattr(last.base, "name", "") == "varargin"
+            and isinstance(last.base, ir.Variable)
+            and self.closure is None
+            and procedure.keeps_varargin
+        )
+        given = self.operands(nodes[:-1] if passes_on else nodes, evaluated)
+        if given is None or not passes_on:
+            return given
+        return [*given, *self.inputs[len(procedure.named_params) :]]
+
     def _evaluate_early(self, nodes: Sequence[tree.Expr], evaluated: Evaluated) -> None:
         """Evaluate ahead of what the interpreter has yet to do, but only what no effect of that could change."""
 
@@ -260,7 +276,7 @@ class Expressions(Invocations):
         self, method: Any, owner: Any, step: ir.Indexing, evaluated: Evaluated, nargout: int
     ) -> list[Operand] | None:
         """`owner.method`, or with the arguments of the step that follows."""
-        args = self.operands(getattr(step, "args", ()), evaluated)
+        args = self.arguments(getattr(step, "args", ()), evaluated)
 
         def call() -> list[Operand]:
             members.require_class(self, owner.pointer, owner.hint)
@@ -297,7 +313,7 @@ class Expressions(Invocations):
             if (results := self.call_with_nodes(base, step.args, evaluated, nargout)) is not None:
                 return results
         if hint is Ref and isinstance(step, tree.Paren):
-            if (inputs := self.operands(step.args, evaluated)) is None:
+            if (inputs := self.arguments(step.args, evaluated)) is None:
                 return None
             return self.attempt(functools.partial(self.call_nested, step.base, inputs, nargout))
         is_any_handle = (
@@ -308,7 +324,7 @@ class Expressions(Invocations):
             and all(map(_is_plain_argument, step.args))
         )
         if isinstance(base, Ref) or type(hint) in (Ref, Anonymous) or is_any_handle:
-            args = self.operands(step.args, evaluated) if isinstance(step, tree.Paren) else None
+            args = self.arguments(step.args, evaluated) if isinstance(step, tree.Paren) else None
             return None if args is None else self.attempt(lambda: self.call(base, args, nargout))
         is_plain = objects.is_numeric(base) or hint in (dict, StructArray, Cell) or is_record(hint)
         if (

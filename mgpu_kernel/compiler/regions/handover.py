@@ -73,11 +73,13 @@ def _frame_of(block: Block) -> Frame:
             procedure.ref,
         )
     else:
-        frame = procedure.function.blank_frame(layout.nargin, layout.nargout)
+        reached = block.exit.trail[0].position if block.exit.trail else 0  # type: ignore[union-attr]
+        frame = procedure.function.blank_frame(layout.nargin if reached else layout.given, layout.nargout)
+        if reached and procedure.function.binds:
+            frame.clear("varargin")
         if (links := block.take(LINKS)) is not None:
             frame.enclosing = links[""]
             frame.links = {name: frame.enclosing.home(name) for name in procedure.function.shared}
-        reached = block.exit.trail[0].position if layout.homes else 0  # type: ignore[union-attr]
         frame.links |= {
             name: home for name, home in layout.homes.items() if layout.declared_at[name] < reached
         }

@@ -295,13 +295,7 @@ class Invocations(Calls):
             and str(args[1].constant) == "var"
             and str(args[0].constant) in self.locals
         ):
-            kinds = self.holding(args[0].constant).kinds
-            is_there = (
-                self.tag(args[0].constant).differs(0)
-                if None in kinds and len(kinds) > 1
-                else None not in kinds
-            )
-            return [arithmetic.cast(self, arrays.logical(is_there), F64)]
+            return [arithmetic.cast(self, arrays.logical(self.is_defined(args[0].constant)), F64)]
         if name == "feval" and args and (called := self.probe.function_name).isidentifier():
             (is_same,) = forms.call(self, "strcmp", [args[0], objects.literal(self, called)], 1)
             self.require(objects.numeric(self, is_same).number)
@@ -314,7 +308,7 @@ class Invocations(Calls):
         results = traced.call(self, builtin, args, nargout) if results is None else results
         if name == "complex":  # with no imaginary part, code here would take it for real
             results = [arithmetic.truly_complex(self, objects.numeric(self, results[0]))]
-        elif name not in ("deal", "double", "single"):  # these give their arguments as they are
+        elif name not in ("deal", "double", "single", "_conform"):  # these give their arguments as they are
             results = [arrays.as_result(x, args) if isinstance(x, Array) else x for x in results]
         return [self.as_seen(results[0]), *results[1:]] if results else []
 

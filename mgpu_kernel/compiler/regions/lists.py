@@ -93,7 +93,7 @@ def lengthened(boxed: Any, kind: Any, position: int) -> Any:
     place = heap.element_place(boxed, kind, position, 0, True)
     if not py.is_null(place) or py.type_of(boxed) != kind:
         return place
-    if position > 0 and position == length_of(boxed, kind):
+    if position >= 0 and position == length_of(boxed, kind):
         array = _data_place(boxed)[0]
         room, data = py.base_of(array), py.data_of(array).at(ADDRESS, "header")
         is_flat = not py.is_null(room) and py.rank_of(room) == 1
@@ -157,12 +157,14 @@ def is_heavy(thing: Any, record: Any) -> Any:
     return False
 
 
+def new_cell(scope: Scope, dims: arrays.Dims) -> Value:
+    """A new reference, or null."""
+    return _new_boxed(scope.code, scope.code.address_of(Cell), arrays.extents_array(scope, dims))
+
+
 def blank_cell(scope: Scope, dims: arrays.Dims) -> Thing:
     """The caller must fill it."""
-    return Thing(
-        scope.keep(_new_boxed(scope.code, scope.code.address_of(Cell), arrays.extents_array(scope, dims))),
-        Cell,
-    )
+    return Thing(scope.keep(new_cell(scope, dims)), Cell)
 
 
 def places_of(cell: Thing) -> Pointer:

@@ -15,7 +15,7 @@ from mgpu_kernel.compiler import costs, ir
 from mgpu_kernel.compiler.kinds import DOUBLE, Kind, Numeric, fits, join
 from mgpu_kernel.compiler.probes import Probe
 from mgpu_kernel.compiler.procedure import CAPTURED, LINKS, Procedure
-from mgpu_kernel.compiler.regions import arrays, calls, handover, heap, host, objects
+from mgpu_kernel.compiler.regions import arrays, calls, containers, handover, heap, host, lists, objects
 from mgpu_kernel.compiler.regions.assignments import Rewrite
 from mgpu_kernel.compiler.regions.calls import Version
 from mgpu_kernel.compiler.regions.scope import DeadEnd, Uncovered
@@ -27,6 +27,7 @@ from mgpu_kernel.runtime import context, destructors, dispatch
 from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.runtime.frames import RECURSION_LIMIT
 from mgpu_kernel.runtime.registry import BUILTINS, Builtin
+from mgpu_kernel.runtime.values import Cell, pack
 from mgpu_kernel.runtime.veil import NORMAL, STACK, UNIFORM
 from mgpu_kernel.syntax import tree
 
@@ -219,7 +220,7 @@ class Region:
         ):
             raise Uncovered
         self._nodes += size
-        count = min(max(nargout, 1), len(procedure.results))
+        count = nargout or min(len(procedure.results), 1)
         assumed = tuple(site.kind(position) or DOUBLE for position in range(count))
         while True:
             before = {key: list(versions) for key, versions in self._versions.items()}
@@ -276,10 +277,19 @@ class Region:
     def _prologue(self, scope: Statements, kinds: Sequence[Kind], values: Sequence[Value]) -> None:
         procedure = scope.layout.procedure
         scope.locals = {*procedure.params, *procedure.results, *ir.assigned_names(procedure.body), "ans"}
+        scope.locals |= procedure.function.declared if procedure.function else set()
         scope.begin_statement((Rest(procedure.body, 0),))
-        for name, kind, value in zip(procedure.params, kinds, values, strict=False):
+        named = procedure.named_params
+        scope.inputs = [calls.received(scope, *pair) for pair in zip(values, kinds, strict=True)]
+        for name, kind, value in zip(named, kinds, scope.inputs, strict=False):
             if name != "~":
-                scope.assign(name, calls.received(scope, value, kind), as_kind=kind)
+                scope.assign(name, value, as_kind=kind)
+        if named != procedure.params:
+            rest = scope.inputs[len(named) :]
+            scope.assign(
+                "varargin", lists.cell_of(scope, [rest]) if rest else objects.literal(scope, pack(()))
+            )
+            scope.end_statement()
         if CAPTURED in procedure.params:
             scope.open_closure()
         if LINKS in procedure.params:
@@ -296,11 +306,15 @@ class Region:
         try:
             if any(name in scope.linked for name in procedure.results[:count]):
                 raise DeadEnd
-            return (
-                [scope.read(name) for name in procedure.results[:count]]
-                if self.code.function.is_reachable
-                else []
-            )
+            if not self.code.function.is_reachable:
+                return []
+            results = [scope.read(name) for name in procedure.named_results[:count]]
+            for position in range(count - len(results)):
+                rest = objects.boxed(scope, scope.read("varargout"))
+                results.append(
+                    objects.Thing(scope.present(containers.element_place(scope, rest, Cell, [position]))[0])
+                )
+            return results
         except DeadEnd:
             scope.dead_end()
             return []

@@ -94,6 +94,7 @@ class Slot:
 class Layout:
     def __init__(self, procedure: Procedure, nargin: int = 0, nargout: int = 0) -> None:
         self.procedure, self.nargin, self.nargout = procedure, nargin, nargout
+        self.given = nargin  # which `nargin` is until an `arguments` block has taken out the name-value pairs
         self.low, self.high = OUTCOME, BELOW + 1
         self.slots: dict[str, Slot] = {}
         self.things = [ERROR, OUTCOME]  # the words that own references

@@ -149,7 +149,7 @@ class Targets(Mapping):
             key = containers.key_of(self, node.name)
             return heap.own_item(code, self.home(node.name), key, self._old(), record), False
         if isinstance(node, ir.Variable):
-            self._own_variable(node, makes_struct=isinstance(target, tree.Field) and target.base is node)
+            self._own_variable(node, self._made_by(target) if target.base is node else None)  # type: ignore[attr-defined]
             return heap.own(code, self.thing_place(node.name), self._old(), record), False
         assert isinstance(node, ir.Indexing)
         outer = self._container(node.base, evaluated, target)
@@ -171,7 +171,13 @@ class Targets(Mapping):
             return of_many(), outer.is_in_handle
         return code.choose(containers.is_only_element(thing, at), lambda: thing, of_many), outer.is_in_handle
 
-    def _own_variable(self, node: ir.Variable, *, makes_struct: bool) -> None:
+    def _made_by(self, target: tree.Expr) -> type | None:
+        """The container that a store makes of a variable with no value, where that is covered."""
+        if isinstance(target, tree.Brace) and len(target.args) == 1 and self.layout.procedure.function:
+            return Cell if probe_of(target).grows else None
+        return dict if isinstance(target, tree.Field) else None
+
+    def _own_variable(self, node: ir.Variable, made: type | None) -> None:
         name, hint = node.name, self._hint_along(node)
         if hint in (dict, StructArray, Cell) and None not in self.holding(name).kinds:
             self._hold_as_object(name, hint)  # it may start as []
@@ -179,15 +185,16 @@ class Targets(Mapping):
         hints = {hint_of(kind) for kind in kinds if kind is not None and not is_record(hint_of(kind))}
         if any(type(kind) is Numeric for kind in kinds) or not hints <= {dict, StructArray, Cell, None}:
             raise Uncovered
-        if None in kinds and not makes_struct:
+        if None in kinds and made is None:
             raise Uncovered
         if None in kinds:
             with self.code.when(self.tag(name).equals(0)):
-                heap.replace(
-                    self.code, self.thing_place(name), self.present(py.api(self.code, "PyDict_New", ADDRESS))
+                blank = (
+                    py.api(self.code, "PyDict_New", ADDRESS) if made is dict else lists.new_cell(self, (1, 0))
                 )
-                self.block[self.layout.slot(name).tag] = self.layout.tag_of(name, Held(dict))
-            kinds = kinds - {None} | {Held(dict)}
+                heap.replace(self.code, self.thing_place(name), self.present(blank))
+                self.block[self.layout.slot(name).tag] = self.layout.tag_of(name, Held(made))
+            kinds = kinds - {None} | {Held(made)}
         self.state = self.state | {
             name: self.state.get(name, self.holding(name))._replace(kinds=kinds, value=None)
         }

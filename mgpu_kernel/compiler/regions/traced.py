@@ -18,7 +18,7 @@ import numpy as np
 from mgpu_kernel.backends.llvm import builder, operations
 from mgpu_kernel.backends.llvm import cpython as py
 from mgpu_kernel.backends.llvm.values import I64, Number, Whole, equal, is_constant, select
-from mgpu_kernel.compiler.kinds import is_native
+from mgpu_kernel.compiler.kinds import is_wide
 from mgpu_kernel.compiler.regions import algebra, arithmetic, arrays, joining, objects, reductions
 from mgpu_kernel.compiler.regions.arrays import Array, Index
 from mgpu_kernel.compiler.regions.objects import Operand
@@ -93,7 +93,7 @@ def call(scope: Scope, builtin: Builtin, args: Sequence[Operand], nargout: int) 
         except Exception:
             raise Uncovered from None
     order = ancestry([*filter(None, roots), *(node for node, _ in tape.guards)], tape.inputs_of)
-    if tape.is_spoilt or len(order) > _MOST_NODES or len(results) < max(nargout, 1):
+    if tape.is_spoilt or len(order) > _MOST_NODES or len(results) < nargout:
         raise Uncovered
     uses = Counter(source for node in order for source in tape.inputs_of(node))
     guards = dict(tape.guards)
@@ -115,7 +115,7 @@ def _placeholder(scope: Scope, arg: Operand, seen: Any) -> tuple[Array, Node]:
     """`seen` is the argument's last value if that was a double scalar, or else its shape."""
     array = objects.numeric(scope, objects.checked(scope, arg))
     shape = array.dims if all(map(is_constant, array.dims)) else (1, 1) if type(seen) is float else seen
-    if type(shape) is not tuple or array.dtype == CHAR or not math.prod(shape):
+    if type(shape) is not tuple or array.dtype == CHAR or is_wide(array.dtype) or not math.prod(shape):
         raise Uncovered
     if not all(map(is_constant, array.dims)) and scope.probe.has_varied:
         raise Uncovered
@@ -137,7 +137,7 @@ def _constant(scope: Scope, value: Value) -> Operand:
 
 
 def _translated(scope: Scope, node: Node, inputs: list[Array]) -> Array:
-    if not is_native(node.dtype) or node.pinned or node.labels is not None:
+    if is_wide(node.dtype) or node.pinned or node.labels is not None:
         raise Uncovered
     if not inputs and node.kind != "iota":
         if node.kind != "scalar" and node.host is None:

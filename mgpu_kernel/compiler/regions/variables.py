@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mgpu_kernel.backends.llvm import cpython as py
 from mgpu_kernel.backends.llvm.builder import Builder, Cell
-from mgpu_kernel.backends.llvm.values import ADDRESS, I64, Pointer, Value
+from mgpu_kernel.backends.llvm.values import ADDRESS, I64, Pointer, Truth, Value
 from mgpu_kernel.compiler.kinds import COMPLEX, Held, Kind, Numeric, hint_of, join
 from mgpu_kernel.compiler.probes import probe_of
 from mgpu_kernel.compiler.regions import arithmetic, arrays, heap, objects
@@ -69,6 +69,10 @@ class Variables(Scope):
 
     def tag(self, name: str) -> Value:
         return self.block[self.layout.slot(name).tag]
+
+    def is_defined(self, name: str) -> Truth:
+        kinds = self.holding(name).kinds
+        return self.tag(name).differs(0) if None in kinds and len(kinds) > 1 else None not in kinds
 
     def thing_place(self, name: str) -> Pointer:
         return self.place(self.layout.thing_of(name))

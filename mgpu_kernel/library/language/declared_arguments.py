@@ -69,6 +69,7 @@ def bind(required: float, repeating: str, options: str) -> None:
     owners = {name: owner for name, (owner, _) in from_classes.items()}
     owners |= {option: owner for owner, option in declared if option[0] != "?"}
     frame.nargin = count = _first_option(args, int(required), len(positional), len(groups), list(owners))
+    frame.function.tier.option_starts[len(args)] = count
     for name in (*positional[count:], "varargin"):
         frame.clear(name)
     repeated, pairs = args[len(positional) : count], args[count:]

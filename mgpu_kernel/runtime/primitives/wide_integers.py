@@ -14,7 +14,7 @@ from mgpu_kernel.backends.cpu.rules import convert, evaluate, with_rank
 from mgpu_kernel.graph.nodes import BOOL, F64, Shape
 from mgpu_kernel.graph.operation import Operation
 
-_EXACT_IN_DOUBLE = 2.0**52
+EXACT_IN_DOUBLE = 2.0**52
 _LARGEST_EXPONENT = 64
 
 
@@ -48,9 +48,9 @@ def compute(op: Operation, arrays: list[np.ndarray], shape: Shape, dtype: np.dty
     doubles = [array.astype(F64) for array in arrays]
     rough = evaluate("map", shape, BOOL if dtype == BOOL else F64, (op.name,), *doubles)
     result = convert(rough, dtype).copy()
-    large = np.abs(rough) >= _EXACT_IN_DOUBLE
+    large = np.abs(rough) >= EXACT_IN_DOUBLE
     for double in doubles:
-        large |= np.abs(with_rank(double, len(shape))) >= _EXACT_IN_DOUBLE
+        large |= np.abs(with_rank(double, len(shape))) >= EXACT_IN_DOUBLE
     operands = [np.broadcast_to(with_rank(array, len(shape)), shape)[large].tolist() for array in arrays]
     result[large] = [
         _exactly(op.name, numbers, dtype, default)

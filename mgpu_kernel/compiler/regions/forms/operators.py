@@ -8,6 +8,7 @@ from mgpu_kernel.backends.llvm.values import (
     Number,
     select,
 )
+from mgpu_kernel.compiler.kinds import is_wide
 from mgpu_kernel.compiler.regions import (
     algebra,
     arithmetic,
@@ -103,7 +104,7 @@ def _bitshift(scope: Scope, x: Array, places: Array) -> Array:
             arithmetic.bit_pattern(scope, number, dtype),
             scope.code.typed(arrays.whole_number(scope, by), I64),
         )
-        scope.code.doubt(abs(count) > 52)
+        scope.code.doubt(abs(count) > (63 if is_wide(dtype) else 52))
         result = select(count < 0, pattern >> -count, pattern << count)
         if dtype == F64:
             scope.code.doubt((count > 0) & (pattern >> (53 - count)).differs(0))

@@ -7,14 +7,28 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mgpu_kernel.compiler.regions import (
-    objects,
-)
+from mgpu_kernel.compiler.kinds import is_wide
+from mgpu_kernel.compiler.regions import objects
 from mgpu_kernel.compiler.regions.arrays import Array
 from mgpu_kernel.compiler.regions.objects import Operand
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
+from mgpu_kernel.graph.table import OPERATIONS
+from mgpu_kernel.runtime.values import DTYPES
 
 _FORMS: dict[str, tuple[Callable[..., Any], inspect.Signature, str]] = {}
+# Those that keep every digit of a 64-bit integer. Others may work in doubles.
+_FOR_WIDE = {
+    *OPERATIONS,
+    *DTYPES,
+    "mtimes",
+    "mrdivide",
+    "mpower",
+    "uplus",
+    "transpose",
+    "ctranspose",
+    "reshape",
+    "bitshift",
+}
 
 
 def call(scope: Scope, name: str, args: Sequence[Operand], nargout: int) -> list[Operand]:
@@ -28,6 +42,10 @@ def call(scope: Scope, name: str, args: Sequence[Operand], nargout: int) -> list
         raise Uncovered from None
     if takes != "anything":
         args = [objects.numeric(scope, each, for_arithmetic=takes == "numbers") for each in args]
+        if name not in _FOR_WIDE and any(is_wide(each.dtype) for each in args):
+            raise Uncovered
+        if name in ("max", "min") and len(args) != 2 and is_wide(args[0].dtype):
+            raise Uncovered
     else:
         args = [objects.checked(scope, each) for each in args]
     result = write(scope, *args, **counts)
