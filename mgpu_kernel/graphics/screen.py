@@ -35,6 +35,7 @@ class Screen:
         self._open = figures
         self._films: dict[Figure, Film] = collections.defaultdict(Film)
         self._pictured: set[Figure] = set()  # in this run
+        self._skipped: set[Figure] = set()  # whose latest frame is in their film, but not on the screen
         self._old: dict[str, Figure] = {}  # by picture: a snapshot of what it shows
         self._next_frame = 0.0
 
@@ -51,6 +52,7 @@ class Screen:
             figure.picture = f"figure-{uuid.uuid4().hex}"
             self._pictured.add(figure)
         figure.changed = False
+        self._skipped.discard(figure)
         film = self._films.pop(figure, None) if is_final else None
         is_steered = bool(rows := controls.rows_of(figure))
         self.paint(figure, film.player(figure) if film and film.was_missed and not is_steered else "")
@@ -82,7 +84,8 @@ class Screen:
         )
 
     def _changed(self) -> list[Figure]:
-        return sorted((each for each in self._open if each.changed), key=lambda each: each.number)
+        stale = (each for each in self._open if each.changed or each in self._skipped)
+        return sorted(stale, key=lambda each: each.number)
 
     def frame(self, *, may_skip: bool) -> None:
         """Show what has changed, unless it may be skipped and drawing has had its share of the time."""
@@ -92,7 +95,10 @@ class Screen:
         console.poll()
         changed = self._changed()
         for figure in changed:
-            self._films[figure].record(figure)
+            if figure.changed:
+                self._films[figure].record(figure)
+                self._skipped.add(figure)
+                figure.changed = False
         if changed and not (may_skip and time.perf_counter() < self._next_frame):
             is_first = (
                 "mgpu_kernel.graphics.render" not in sys.modules
@@ -124,7 +130,8 @@ class Screen:
         """Show how a figure ends, as it is closed or as the run ends, and keep a copy for the mouse."""
         if isinstance(sys.exc_info()[1], KeyboardInterrupt):
             self._films.pop(figure, None)
-        if figure.changed or (figure in self._films and self._films[figure].was_missed):
+        was_missed = figure in self._films and self._films[figure].was_missed
+        if figure.changed or figure in self._skipped or was_missed:
             self.show(figure, is_final=True)
         if figure in self._pictured and data_bytes(figure) <= _OLD_BYTES:
             self._old[figure.picture] = snapshot(figure)
@@ -138,4 +145,5 @@ class Screen:
         finally:
             self._films.clear()
             self._pictured.clear()
+            self._skipped.clear()
             self._next_frame = 0.0

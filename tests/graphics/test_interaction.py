@@ -35,6 +35,11 @@ def test_each_pause_and_prompt_shows_its_frame(cpu):
     assert cpu["n"] == 5
 
 
+def test_a_frame_that_drawnow_skips_and_pause_shows_was_not_missed(cpu):
+    shown = cell(cpu, "h = plot(0:1); for k = 1:8, h.YData(1) = k; drawnow, pause(0.01), end").shown
+    assert len(shown) == 8 and "text/html" not in shown[-1][1]
+
+
 def test_a_quick_loop_leaves_a_player_of_its_own_frames(cpu, monkeypatch):
     monkeypatch.setattr(film, "_RENDERING_SECONDS", 0)
     _, bundle = cell(

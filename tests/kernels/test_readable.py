@@ -79,6 +79,7 @@ def test_a_shader_is_short_and_has_nothing_idle_or_repeated(gpu, code):
         ("if 8 <= 2 { a = 1; } else { a = 2; }\n", "a = 2;\n"),
         ("if false {\n    a = 1;\n} else {\n    a = 2;\n}\n", None),
         ("if x == true && y {\n", None),
+        ("a = 1;\n    let far = i + 9;\n    let near = select(far, far - 8, far >= 8);\n", "a = 1;\n"),
         ("a = n / 1 * y + n % 2 * 3;", "a = n * y + n % 2 * 3;"),
     ],
 )

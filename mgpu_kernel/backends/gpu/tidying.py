@@ -151,7 +151,7 @@ def _without_unused(text: str) -> str:
     """Functions and named values that are mentioned only where they are defined."""
     definitions = re.compile(
         r"^(?://.*\n)*(?:fn (?!main\b)(\w+).*\n(?: .*\n|\n(?= ))*\}\n\n?|(?:const|var<workgroup>) (\w+).*;\n)"
-        r"|^ +let (\w+) = [^(\n]*;\n",
+        r"|^ +let (\w+) = (?:select\()?[^(\n]*;\n",
         re.MULTILINE,
     )
     while True:
