@@ -10,6 +10,7 @@ import _thread
 import contextlib
 import functools
 import mmap
+import os
 import sys
 import threading
 import time
@@ -42,7 +43,13 @@ def _psutil() -> Any:
 @functools.cache
 def total_bytes() -> int:
     """The machine's memory, or the share of it that a container or a job is given."""
-    return min([_psutil().virtual_memory().total, *_group_limits()])
+    return min([_machine_bytes(), *_group_limits()])
+
+
+def _machine_bytes() -> int:
+    if sys.platform == "linux":
+        return os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE
+    return _psutil().virtual_memory().total
 
 
 def _group_limits() -> Iterator[int]:
@@ -62,10 +69,15 @@ def _resident_bytes() -> int:
 
 def free_bytes() -> int:
     """The memory that could be used now without paging."""
-    machine = _psutil().virtual_memory()
-    if total_bytes() < machine.total:
-        return min(machine.available, total_bytes() - _resident_bytes())
-    return machine.available
+    available = _psutil().virtual_memory().available
+    return (
+        min(available, total_bytes() - _resident_bytes()) if total_bytes() < _machine_bytes() else available
+    )
+
+
+def _unused_bytes() -> int:
+    """On Linux, the part of `free_bytes` that no cache holds. It is known without importing psutil."""
+    return min(os.sysconf("SC_AVPHYS_PAGES") * mmap.PAGESIZE, total_bytes() - _resident_bytes())
 
 
 def _reserve() -> int:
@@ -82,9 +94,11 @@ def keep_freed_memory() -> None:
 
 def has_room(size: int) -> bool:
     """Whether so many more bytes could be allocated now, as far as is known."""
-    if sys.platform != "linux" or (lacking := size + _reserve() - free_bytes()) <= 0:
+    if sys.platform != "linux":
         return True
-    return total_bytes() == _psutil().virtual_memory().total and lacking <= _psutil().swap_memory().free
+    if size + _reserve() <= _unused_bytes() or (lacking := size + _reserve() - free_bytes()) <= 0:
+        return True
+    return total_bytes() == _machine_bytes() and lacking <= _psutil().swap_memory().free
 
 
 class _Watcher:

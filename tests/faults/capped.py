@@ -18,6 +18,7 @@ FREE = 400 << 20
 machine, swap = psutil.virtual_memory(), psutil.swap_memory()._replace(free=0)
 psutil.virtual_memory = lambda: machine._replace(available=FREE + began_with - memory._resident_bytes())
 psutil.swap_memory = lambda: swap
+memory._unused_bytes = lambda: psutil.virtual_memory().available // 2
 memory._MOST_RESERVE = 20 << 20
 
 for cell in json.load(sys.stdin):

@@ -65,16 +65,17 @@ def _tidying(llvm: Any) -> Any:
     return manager
 
 
-def _new_target(level: int) -> Any:
+def _new_target(*processor: str, level: int = 0) -> Any:
     llvm = _llvm()
-    target, features = (
-        llvm.Target.from_triple(llvm.get_process_triple()),
-        llvm.get_host_cpu_features().flatten(),
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+        *processor, opt=level, jit=True
     )
-    return target.create_target_machine(llvm.get_host_cpu_name(), features, opt=level, jit=True)
 
 
-_target = functools.cache(_new_target)  # one that has generated code holds nearly a megabyte
+@functools.cache
+def _target(level: int) -> Any:
+    """For this processor. One that has generated code holds nearly a megabyte."""
+    return _new_target(_llvm().get_host_cpu_name(), _llvm().get_host_cpu_features().flatten(), level=level)
 
 
 def _object_code(text: str, effort: Effort) -> bytes:
@@ -101,7 +102,7 @@ def _compile(text: str, symbols: dict[str, int], effort: Effort) -> _Code:
     for name, address in symbols.items():
         llvm.add_symbol(name, address)
     context = llvm.create_context()
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), _new_target(0))
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), _new_target())  # it only loads
     engine.add_object_file(llvm.ObjectFileRef.from_data(_object_code(text, effort)))
     engine.finalize_object()
     code = _Code(engine)
