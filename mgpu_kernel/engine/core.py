@@ -21,7 +21,7 @@ from mgpu_kernel.engine.journal import Journal
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.plan import Plan
 from mgpu_kernel.engine.residence import Residence
-from mgpu_kernel.engine.schedule import Target, expands, pending_inputs, schedule
+from mgpu_kernel.engine.schedule import Target, expands, is_dearer_than, pending_inputs, schedule
 from mgpu_kernel.engine.settings import Settings
 from mgpu_kernel.engine.tape import Tape
 from mgpu_kernel.errors import MatlabError
@@ -37,6 +37,7 @@ _DEEPEST = 120  # a chain of pending nodes longer than this is computed
 _MOST_HELD_BYTES = 1 << 30  # of host arrays that only pending nodes keep alive
 _LEAST_HELD_ARRAYS = 8  # however large, so many operands of one expression still fuse
 _LONGEST_STREAK = 24
+_A_STORE = 24  # additions that a CPU does in the time that it takes to store an element in fresh memory
 _SMALL_STORE = 64  # elements
 _ROOMY = Capabilities(bindings=30, binding_bytes=1 << 31, workgroup_bytes=32 << 10)
 
@@ -86,6 +87,7 @@ class Engine:
         self.variables: Callable[[], Iterable[tuple[str, Any]]] = tuple
         self._leaves: weakref.WeakValueDictionary[int, Node] = weakref.WeakValueDictionary()
         self._read_once: weakref.WeakSet[Node] = weakref.WeakSet()
+        self._passed_over: weakref.WeakSet[Node] = weakref.WeakSet()
         self._held_bytes = 0
         self._last_site: Site | None = None
         self.configure()
@@ -356,8 +358,16 @@ class Engine:
             self.name_nodes()
             return bool(node.name)  # the mask in `y(x > 0)` is not
         return node.kind not in nodes.VIEWS and (
-            node.size == 1 or node.depth > _DEEPEST // 4 or not expands(node)
+            node.size == 1 or node.depth > _DEEPEST // 4 or not expands(node) or self._comes_again(node)
         )
+
+    def _comes_again(self, node: Node) -> bool:
+        """Whether a CPU has computed a dear expansion before, and not stored it."""
+        if self.may_use_gpu or not is_dearer_than(node, _A_STORE):
+            return False
+        is_known = node in self._passed_over
+        self._passed_over.add(node)
+        return is_known
 
     def capabilities(self) -> Capabilities:
         device = self.placement.device if self.settings.device != "cpu" else None

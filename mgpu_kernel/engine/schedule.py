@@ -20,6 +20,7 @@ _MOST_REDUCTIONS = 4
 _LOOK_BACK = 24  # kernels that a node may join, so that scheduling thousands takes linear time
 _MOST_EPILOGUE_NODES = 48  # in a product's kernel, which holds several copies of them
 _EXPANSION = 4  # a node so many times larger than all that it reads is not worth storing
+_MOST_EXPANDED = 1 << 24  # elements of such a node, if it is dear
 _GLANCE = 64  # a kernel so many times smaller than a node computes the elements that it needs again
 _MANY = 1000  # reads of each element
 _PRODUCT_TILE = 32  # the least extent of one
@@ -139,6 +140,12 @@ def expands(node: Node) -> bool:
     sources = ancestry([node], lambda each: pending_inputs(each) if each.kind in FUSABLE else ())
     read = [each.size for each in sources if each.stored or each.kind not in FUSABLE]
     return node.size > _EXPANSION * max(read, default=1) and all(each.kind != "random" for each in sources)
+
+
+def is_dearer_than(node: Node, additions: int) -> bool:
+    """Whether a CPU, which has room for a pending node, spends more than so much on each of its elements."""
+    steps = ancestry([node], pending_inputs) if node.size <= _MOST_EXPANDED else ()
+    return sum(own_cost(each) for each in steps if each.inputs and each.size == node.size) > additions
 
 
 class _Scheduler:

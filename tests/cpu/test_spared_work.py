@@ -68,3 +68,9 @@ def test_a_total_that_its_first_trip_widens_is_carried(make_session, monkeypatch
     session.run(GRID + f"A = X.*Y; T = {start}; for k = 1:20, T = T + exp(1i*k*A); end")
     expected = sum(np.exp(1j * k * (X * Y)) for k in range(1, 21))
     np.testing.assert_allclose(session["T"], expected, atol=1e-12)
+
+
+def test_a_dear_expansion_is_stored_at_its_second_use(cpu, steps):
+    cpu.run(GRID + "U = exp(sin(x + y')); a = sum(U); b = max(U); c = min(U); d = prod(U); clear U")
+    np.testing.assert_allclose(cpu["c"].ravel(), np.exp(np.sin(X + Y)).min(0), 1e-14)
+    assert steps.count(("exp", X.size)) == 2

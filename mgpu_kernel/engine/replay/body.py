@@ -12,15 +12,14 @@ import numpy as np
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.replay.scalars import compile_scalars
 from mgpu_kernel.engine.replay.trace import Trace
-from mgpu_kernel.engine.schedule import expands, pending_inputs
-from mgpu_kernel.graph.kernel import is_parameter, is_scaling, own_cost
+from mgpu_kernel.engine.schedule import expands, is_dearer_than, pending_inputs
+from mgpu_kernel.graph.kernel import is_parameter, is_scaling
 from mgpu_kernel.graph.nodes import BOOL, FUSABLE, U32, VIEWS, Node, ancestry, scalar
 
 if TYPE_CHECKING:
     from mgpu_kernel.engine.core import Engine
 
 _A_LOAD = 8  # additions that a CPU does in the time that it takes to load an element
-_MOST_HOISTED = 1 << 24  # elements of an array that is far larger than what it is made from
 
 
 class Slot(NamedTuple):
@@ -161,15 +160,10 @@ class Body:
     def _hoist(self, invariants: list[Node]) -> None:
         """Compute once what is the same on every trip, unless it is cheaper to recompute than to load."""
 
-        def is_light(node: Node) -> bool:
-            if self._engine.uses_gpu() or node.size > _MOST_HOISTED:
-                return True
-            steps = ancestry([node], pending_inputs)
-            return sum(own_cost(each) for each in steps if each.inputs and each.size == node.size) <= _A_LOAD
-
         @functools.cache
         def stays_pending(node: Node) -> bool:
-            is_expansion = node.depth < 4 and expands(node) and is_light(node)
+            is_expansion = node.depth < 4 and expands(node)
+            is_expansion = is_expansion and (self._engine.uses_gpu() or not is_dearer_than(node, _A_LOAD))
             cheap = (
                 node.kind in FUSABLE
                 and node.size > 1
