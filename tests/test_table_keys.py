@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mgpu_kernel.library.coded.keys import ranks_of
+from mgpu_kernel.library.tables import columns
 
 ROWS = 140_000  # enough for the paths of large tables
 DRAW = np.random.default_rng(0)
@@ -33,12 +34,15 @@ def test_numunique_tells_neighbours_apart(cpu):
 
 @pytest.mark.parametrize("copies", [1, 2])
 @pytest.mark.parametrize("how", ["inner", "left", "right", "outer"])
-def test_large_joins_agree_with_pandas(cpu, how, copies):
+def test_large_joins_agree_with_pandas(cpu, how, copies, monkeypatch):
+    monkeypatch.setattr(columns, "_WORTH_INTERLEAVING", 1000)
     pd, draw = pytest.importorskip("pandas"), np.random.default_rng(1)
     words = draw.choice(["a", "b", "c"], ROWS)
-    cpu["A"] = left = pd.DataFrame({"key": draw.integers(0, ROWS, ROWS) / 3, "word": words})
+    cpu["A"] = left = pd.DataFrame(
+        {"key": draw.integers(0, ROWS, ROWS) / 3, "word": words, "x": draw.random(ROWS)}
+    )
     keys = np.tile(draw.permutation(ROWS)[:9000] / 3, copies)
-    cpu["B"] = right = pd.DataFrame({"key": keys, "size": draw.random(len(keys))})
+    cpu["B"] = right = pd.DataFrame({"key": keys, "size": draw.random(len(keys)), "y": keys + 1})
     kind = how.replace("outer", "full")
     cpu.run(
         f"T = outerjoin(A, B, MergeKeys=true, Type='{kind}');" if how != "inner" else "T = innerjoin(A, B);"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,7 @@ from mgpu_kernel.runtime.values import (
 
 Rows = np.ndarray | slice  # 0-based
 _PAST_THE_CACHE = 1 << 17  # rows
+_WORTH_INTERLEAVING = 1 << 21  # rows
 
 
 def table_error(kind: str, message: str) -> MatlabError:
@@ -121,6 +123,39 @@ def take_rows_or_missing(value: Value, rows: np.ndarray) -> Value:
     taken = _picked(value.codes if isinstance(value, CodedArray) else elements_of(value), rows)
     taken[rows < 0] = np.nan if isinstance(value, CodedArray) else elements_of(blank)
     return value.like(taken) if isinstance(value, CodedArray) else rewrap(value, taken)
+
+
+def _side_by_side_rows(lines: Sequence[np.ndarray], rows: np.ndarray) -> list[np.ndarray]:
+    """Columns are interleaved first, so that a row of them all is one load from memory."""
+    block, taken = np.empty((len(lines[0]), len(lines))), [np.empty((len(rows), 1)) for _ in lines]
+    for part in blocks(len(block), 4096):
+        np.concatenate([line[part] for line in lines], axis=1, out=block[part])
+    for part in blocks(len(rows), 4096):
+        for line, picked in zip(taken, block.take(rows[part], axis=0).T, strict=True):
+            line[part, 0] = picked
+    return taken
+
+
+def rows_of_each(values: Mapping[str, Value], rows: Rows, *, missing: bool = False) -> dict[str, Value]:
+    """`take_rows` of several variables. With `missing`, the row -1 is missing."""
+    taken: dict[str, Value] = {}
+    if isinstance(rows, np.ndarray) and len(rows) >= _WORTH_INTERLEAVING:
+        arrays = {name: each.codes if isinstance(each, CodedArray) else each for name, each in values.items()}
+        names = [
+            name
+            for name, each in arrays.items()
+            if type(each) is np.ndarray and each.dtype == float and each.shape[1:] == (1,)
+            if _WORTH_INTERLEAVING <= len(each) <= 2 * len(rows)
+        ]
+        gaps = np.flatnonzero(rows < 0) if missing else slice(0)
+        for group in (names[at : at + 4] for at in range(0, len(names) - 1, 4)):
+            for name, line in zip(
+                group, _side_by_side_rows([arrays[each] for each in group], rows), strict=True
+            ):
+                line[gaps] = np.nan
+                taken[name] = values[name].like(line) if isinstance(values[name], CodedArray) else line
+    take: Any = take_rows_or_missing if missing else take_rows
+    return {name: taken[name] if name in taken else take(each, rows) for name, each in values.items()}
 
 
 def lengthened(value: Value, height: int) -> Value:

@@ -11,7 +11,13 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.coded.keys import Ranks, combined, ranks_of
 from mgpu_kernel.library.containers.elements import names_in
 from mgpu_kernel.library.tables.building import input_names
-from mgpu_kernel.library.tables.columns import stack_rows, table_error, take_rows, take_rows_or_missing
+from mgpu_kernel.library.tables.columns import (
+    rows_of_each,
+    stack_rows,
+    table_error,
+    take_rows,
+    take_rows_or_missing,
+)
 from mgpu_kernel.library.tables.ordering import as_numbers
 from mgpu_kernel.library.tables.table import Table, require_table, spans
 from mgpu_kernel.library.tables.tabular import made_distinct
@@ -131,15 +137,12 @@ class _Join:
         keys = {
             new: self.merged_key(old, *rows) for old, new in zip(names[0], mine, strict=True) if old in merged
         }
-        columns = {
-            name: keys[name]
-            if name in keys
-            else value
-            if picked is None
-            else take_rows_or_missing(value, picked)
-            for half, picked in zip((left, right), rows, strict=True)
-            for name, value in half.columns.items()
-        }
+        columns = left.columns | right.columns
+        for half, picked in zip((left, right), rows, strict=True):
+            if picked is not None:
+                others = {name: value for name, value in half.columns.items() if name not in keys}
+                columns |= rows_of_each(others, picked, missing=True)
+        columns |= keys
         labels = left.labels
         if rows[0] is not None:
             if left.dimensions[0] in self.left_keys:

@@ -11,7 +11,7 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import Shape
 from mgpu_kernel.library.coded.array import CodedArray
 from mgpu_kernel.library.containers.elements import names_in
-from mgpu_kernel.library.tables.columns import Rows, blank_rows, settled, table_error, take_rows
+from mgpu_kernel.library.tables.columns import Rows, blank_rows, rows_of_each, settled, table_error, take_rows
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime import subscripts
 from mgpu_kernel.runtime.calls import FunctionHandle
@@ -103,8 +103,7 @@ class Tabular(Object):
         if type(labels) is Cell and not isinstance(rows, slice):
             labels = Cell.of(made_distinct(labels.items()), labels.shape)
         height = len(range(self.height)[rows] if isinstance(rows, slice) else rows)
-        columns = {name: take_rows(value, rows) for name, value in self.columns.items()}
-        return self.like(columns, height=height, labels=labels)
+        return self.like(rows_of_each(self.columns, rows), height=height, labels=labels)
 
     def blank_rows(self, count: int, *, missing: bool = False) -> Self:
         """See `columns.blank_rows`: a table may be a variable of another."""
