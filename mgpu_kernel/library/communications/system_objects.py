@@ -15,7 +15,7 @@ from mgpu_kernel.library.communications.coding import Survivors, convenc, decode
 from mgpu_kernel.library.host_arrays import column, doubles, flat, in_class_of
 from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import count_before_text, parse_choice
-from mgpu_kernel.runtime.calls import too_many_inputs
+from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
 from mgpu_kernel.runtime.primitives import truth
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import EMPTY, Value, normalize, shape_of, to_float, to_int
@@ -97,8 +97,12 @@ def _define(name: str, meaning: str, example: str, defaults: dict[str, Value], *
 
 @builtin("step", on=SystemObject, pure=False)
 def step(system: SystemObject, *inputs: Value) -> Value:
+    run = _KINDS[system.class_name].run
+    most = run.__code__.co_argcount - 1
+    if not most - len(run.__defaults__ or ()) <= len(inputs) <= most:
+        raise too_many_inputs() if len(inputs) > most else too_few_inputs()
     system.is_locked = True
-    return _KINDS[system.class_name].run(system, *inputs)
+    return run(system, *inputs)
 
 
 @builtin("reset", on=SystemObject, pure=False)

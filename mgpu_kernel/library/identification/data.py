@@ -9,6 +9,7 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.library.control.measured import Measured
 from mgpu_kernel.library.control.model import positions
 from mgpu_kernel.library.control.properties import texts_of
 from mgpu_kernel.library.control.system import Signal
@@ -17,6 +18,7 @@ from mgpu_kernel.library.plotting.commands import perform, spec_in
 from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import count_before_text, given, parse_choice
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
+from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import EMPTY, Cell, Value, cell_column, normalize, to_float, to_int
@@ -162,6 +164,8 @@ class Data(Record):
 
 def data_of(value: Value, outputs: int = 1) -> Data:
     """An iddata, or a matrix with the outputs first. It has no missing samples."""
+    if isinstance(value, Measured):
+        raise unsupported("Identification from frequency response data")
     data = (
         value
         if isinstance(value, Data)
@@ -191,7 +195,13 @@ def iddata(*args: Value) -> Value:
     count = count_before_text(args)
     if not 1 <= count <= 3:
         raise too_few_inputs() if not count else too_many_inputs()
-    return Data.of(*[*args[:count], EMPTY, EMPTY][:3]).updated(args[count:])
+    data = Data.of(*[*args[:count], EMPTY, EMPTY][:3]).updated(args[count:])
+    if max(data.sizes[1:3]) > data.count:
+        warn(
+            "Ident:iddata:MoreChannelsThanSamples",
+            "There are more channels than samples. Each signal must be a column.",
+        )
+    return data
 
 
 @builtin("size", on=Data)

@@ -13,10 +13,11 @@ from mgpu_kernel.errors import unsupported
 from mgpu_kernel.library.control import properties, text
 from mgpu_kernel.library.control.building import ss, tf
 from mgpu_kernel.library.control.forms import Space
+from mgpu_kernel.library.control.measured import Measured
 from mgpu_kernel.library.control.model import Model
 from mgpu_kernel.library.control.system import System
 from mgpu_kernel.library.host_arrays import column, doubles, flat
-from mgpu_kernel.library.identification.data import builtin, drawing, failure
+from mgpu_kernel.library.identification.data import Data, builtin, drawing, failure
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import count_before_text, given, match_word, parse_choice
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
@@ -125,6 +126,10 @@ class Identified(Model):
 
     def __new__(cls, *args: Any, **named: Any) -> Any:
         return Model(*args, **named)
+
+    @classmethod
+    def of(cls, value: Value) -> Any:
+        return Model.of(value)
 
     @staticmethod
     def around(
@@ -383,11 +388,14 @@ def present(model: Identified) -> None:
 
 
 @builtin("get", on=Identified)
-def get(model: Identified, name: Value = None) -> Value:
-    if name is not None and model.get_field(to_str(name)) is None:
+@builtin("get", on=Data)
+@builtin("get", on=Measured)
+def get(holder: Identified | Data | Measured, name: Value = None) -> Value:
+    if name is None:
+        return {each: normalize(holder.get_field(each)) for each in holder.properties}
+    if (value := holder.get_field(to_str(name))) is None:
         raise failure(
             "general:unknownProperty",
-            f"Unrecognized property '{to_str(name)}' for class '{model.class_name}'.",
+            f"Unrecognized property '{to_str(name)}' for class '{holder.class_name}'.",
         )
-    read = model.get_field
-    return {each: normalize(read(each)) for each in model.properties} if name is None else read(to_str(name))
+    return value

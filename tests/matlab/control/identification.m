@@ -39,7 +39,8 @@ assert(within(sys.B{2}, [0 0 3], 1e-9) && within(dcgain(sys), [7.5 15], 1e-9))
 
 file = [tempname '.mat']; evalc('save(file, ''sys'', ''data'', ''G'')'); back = load(file); delete(file)
 assert(isequal(back.sys, sys) && isequal(back.data, data) && isequal(back.G, G))
-compare(both, ssest(both, 2, 'Ts', 0.05), 5); clf; resid(data, arx(data, [1 1 1])); clf; plot(data, 'r'); close
+compare(both, n4sid(both, 2), 5); clf; resid(data, arx(data, [1 1 1])); clf; plot(data, 'r'); close
 assert(contains(evalc('m = idpoly(A, B)'), 'A(z) = 1 - 1.5 z^-1 + 0.7 z^-2') && contains(evalc('data'), '3000 samples'))
 assert(complains(@() arx(data, [1 1]), '[na nb nk]') && complains(@() arx([1 NaN; 2 3], [1 1 1]), 'NaN'))
 assert(complains(@() compare(data, idpoly(A, B, 1, 1, 1, 0, 2)), 'sample time') && raises(@() arxOptions('Colour', 1)))
+assert(isstable(feedback(pidtune(idpoly(A, B, 1, 1, 1, 0, 0.1), 'PI') * filt(B, A, 0.1), 1)) && get(data, 'Ts') == 0.1)
