@@ -26,6 +26,7 @@ _WATCHED_RUNS = 200
 _ENOUGH_SAMPLES = 50
 _FEWEST_IN_BATCH = 8
 _MOST_OBSERVED_RUNS = 3000
+_LONGEST_LIST = 12  # `varargin` or `varargout`, each length of which is compiled apart
 
 
 class OpenLoops:
@@ -252,7 +253,10 @@ class FunctionTier(CallTier):
 
     def takes(self, inputs: int, nargout: int) -> bool:
         function = self.function
-        if self.is_refused or 0 <= function.inputs < inputs or 0 <= function.outputs < nargout:
+        most_inputs, most_outputs = (
+            n if n >= 0 else _LONGEST_LIST - n for n in (function.inputs, function.outputs)
+        )
+        if self.is_refused or inputs > most_inputs or nargout > most_outputs:
             return False
         return bool(nargout) or function.outputs != -1  # which may give a result or none
 

@@ -32,6 +32,7 @@ from mgpu_kernel.runtime.veil import NORMAL, STACK, UNIFORM
 from mgpu_kernel.syntax import tree
 
 _MOST_KINDS_OF_CALL = 3  # for one function, before the kinds of its arguments are joined
+_DEEPEST = 2 * _MOST_KINDS_OF_CALL  # versions of one function, each of which calls the next
 _MOST_STACK = 1 << (18 if sys.platform == "win32" else 21)  # bytes, from the outermost entry
 _UNSEEN_NODES = 150  # of a function that is compiled although its call has never run
 
@@ -216,6 +217,7 @@ class Region:
         if (
             self._nodes + size > costs.MOST_NODES
             or len(known) > 2 * _MOST_KINDS_OF_CALL
+            or sum(each.function in self._open for _, each in self._versions.get(procedure, [])) > _DEEPEST
             or (not site.samples and size > _UNSEEN_NODES)
         ):
             raise Uncovered
