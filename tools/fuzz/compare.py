@@ -48,7 +48,8 @@ def compare(seeds: range, shares: dict[str, float], deadline: float = float("inf
         outcomes = {}
         for name in dict.fromkeys([paths.REFERENCE, *chosen]):
             if name == OCTAVE:
-                for_octave.append((seed, program, outcomes[paths.REFERENCE]))
+                if program.suits_octave:
+                    for_octave.append((seed, program, outcomes[paths.REFERENCE]))
                 continue
             began = time.process_time()
             with _compiling_for(seed):

@@ -163,4 +163,4 @@ class DriftWriter:
         for _ in range(self.random.randint(2, 9)):
             body.insert(self.random.randint(0, len(body)), self._change())
         body.append("if numel(x) + numel(y) + numel(A) + numel(B) + numel(p) + numel(q) > 3000, break, end")
-        return Program({}, _FUNCTIONS, [[*starts.values(), [(f"for k = 1:{_TRIPS}", body)]]], 0.0)
+        return Program({}, _FUNCTIONS, [[*starts.values(), [(f"for k = 1:{_TRIPS}", body)]]], 0.0, suits_octave=False)

@@ -139,4 +139,4 @@ class EffectsWriter(Chance):
                 ("function kept = outer()", [code[0], *objects, *code[1:], results, _INNER])
             ]
             code = ["kept = outer();"]
-        return Program({}, functions, [code], 0.0)
+        return Program({}, functions, [code], 0.0, suits_octave=False)

@@ -27,6 +27,7 @@ class Program:
     functions: dict[str, Statement]
     cells: list[Block]
     tolerance: float  # for the variables that hold rounded results
+    suits_octave: bool = True
 
     def texts(self, *, octave: bool = False) -> list[str]:
         """The definitions of the functions, and then each cell."""
