@@ -42,6 +42,7 @@ _LOWERED: dict[str, Any] = {
     "compiler.regions.hot_loop._FIRST_SLICE": 2,
     "compiler.traces.trip.LEAST_TRACED": 8,
     "compiler.traces.trip._HISTORY_ROOM": 2,
+    "backends.cpu.runner._TINY": 4,
     "backends.cpu.runner._THREADED_DOT": 64,
     "backends.llvm.program._TASK_SECONDS": 1e-9,
     "backends.llvm.program.THREAD_SECONDS": 1e-9,

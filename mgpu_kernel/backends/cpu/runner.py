@@ -10,7 +10,7 @@ from mgpu_kernel.backends.cpu import heat, rules
 from mgpu_kernel.backends.llvm import program
 from mgpu_kernel.backends.llvm.kernels import kinds
 from mgpu_kernel.backends.ownership import holds_alone, owns_memory
-from mgpu_kernel.graph.kernel import Kernel, LoopKernel
+from mgpu_kernel.graph.kernel import Kernel, LoopKernel, structural
 from mgpu_kernel.graph.nodes import Node
 from mgpu_kernel.graph.table import OPERATIONS
 
@@ -18,6 +18,7 @@ CORES = program.CORES
 Fetch = Callable[[Node], np.ndarray]
 
 _TRANSPOSING_SECONDS, _COPYING_SECONDS = 3e-9, 7e-10  # an element
+_TINY = 1 << 10  # elements, for which reusing memory costs more than it saves
 _THREADED_DOT = 1 << 21  # on fewer elements, waiting for the threads of BLAS can cost more than the sum
 
 
@@ -67,6 +68,8 @@ def _suits_layout(kernel: Kernel, fetch: Fetch) -> bool:
 def run_numpy(kernel: Kernel, fetch: Fetch, base: np.ndarray | None) -> list[np.ndarray]:
     if isinstance(kernel, LoopKernel):
         return _run_trips(kernel, fetch)
+    if base is None and _is_tiny(kernel):
+        return _run_plainly(kernel, fetch)
     uses = kernel.uses()
     uses.update(kernel.outputs)
     dots = {node.inputs[0] for node in kernel.outputs if _is_dot(node) and uses[node.inputs[0]] == 1}
@@ -93,6 +96,19 @@ def run_numpy(kernel: Kernel, fetch: Fetch, base: np.ndarray | None) -> list[np.
             values[node] = total.reshape(1, 1)
         else:
             values[node] = _evaluate(node, [take(source) for source in node.inputs])
+    return [values[node] for node in kernel.outputs]
+
+
+@structural
+def _is_tiny(kernel: Kernel) -> bool:
+    return all(node.size <= _TINY for node in kernel.body)
+
+
+def _run_plainly(kernel: Kernel, fetch: Fetch) -> list[np.ndarray]:
+    values: dict[Node, np.ndarray] = {}
+    for node in kernel.order:
+        operands = [values[source] if source in values else fetch(source) for source in node.inputs]
+        values[node] = rules.evaluate(node.kind, node.shape, node.dtype, node.attrs, *operands)
     return [values[node] for node in kernel.outputs]
 
 
