@@ -5,9 +5,12 @@ import functools
 import numpy as np
 import wgpu
 
+from mgpu_kernel.backends.gpu.adapters import adapters
+from mgpu_kernel.backends.gpu.capabilities import FUSED_FMA
 from mgpu_kernel.backends.gpu.linker import link
 
-WITH_INT64 = frozenset({"shader-f64", "shader-int64"})
+_IS_NVIDIA = any("NVIDIA" in each.info["vendor"] for each in adapters()[:1])
+WITH_INT64 = frozenset({"shader-f64", "shader-int64", *[FUSED_FMA] * _IS_NVIDIA})
 WITHOUT_INT64 = frozenset({"shader-f64"})
 CORE = frozenset()
 
@@ -32,7 +35,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {{
 @functools.cache
 def device_with(features):
     adapter = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
-    return adapter.request_device_sync(required_features=sorted(features))
+    return adapter.request_device_sync(required_features=sorted(features - {FUSED_FMA}))
 
 
 def stored(array):

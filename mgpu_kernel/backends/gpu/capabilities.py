@@ -9,6 +9,7 @@ import numpy as np
 from mgpu_kernel.graph.nodes import BOOL, C64, C128, F32, F64, I32, U32
 
 OPTIONAL_FEATURES = frozenset({"shader-f64", "shader-int64", "subgroup", "timestamp-query"})
+FUSED_FMA = "fused-fma"  # counts as a feature of cards whose `fma` is known to round once
 _SINGLE = {F64: F32, C128: C64}
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "wgsl" / "math"
-FEATURES = frozenset({"shader-int64"})
+FEATURES = frozenset({"shader-int64", "fused-fma"})
 PRECISIONS = (("f32", "c32"), ("f64", "c64"))
 
 COMMENT = re.compile(r"//.*")
@@ -82,7 +82,7 @@ def without_helpers(source: str, printed: set[str]) -> str:
     for name in DECLARED.findall(source):
         if name in printed:
             skipped.append(name)
-            for features in (FEATURES, frozenset[str]()):
+            for features in (FEATURES, *(FEATURES - {each} for each in FEATURES), frozenset[str]()):
                 source = source.replace("\n" + _library(features)[name].text, "")
         elif name in _library(frozenset()):
             printed.add(name)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import math
+import operator
 import re
 import string
 import struct
@@ -33,6 +35,7 @@ _LARGE = 1 << 20  # elements, from which speed counts for more than a plain look
 _PACK_BYTES = 16  # of the element type Pack
 _LONGEST_COMMENT = 100
 _KEEP_EQUALS = ("times", "max", "min")  # which are right even if a compiler sees that their operands are one
+_DIVISIONS = ("rdivide", "mod", "rem")  # which have a form that is given the inverse of a double parameter
 _AXES = {"cos": "x", "sin": "y"}
 
 
@@ -62,6 +65,17 @@ def number_of(node: Node) -> Any:
     return node.attrs[0] if node.host is None else node.host.item()
 
 
+def _inverse(number: float) -> float:
+    return 1 / number if 1e-120 < abs(number) < 1e120 else math.nan
+
+
+PARTS = (
+    operator.attrgetter("real"),
+    operator.attrgetter("imag"),
+    _inverse,
+)  # of a number, that a field may hold
+
+
 class Stage(NamedTuple):
     """What `chains.py` needs to make a shader part of another. One that cannot be has no text."""
 
@@ -77,7 +91,7 @@ class Dispatch:
     arrays: list[Node]
     writes: tuple[bool, ...]  # for each binding, of which a very large array has several
     layout: struct.Struct
-    fields: list[tuple[str, Any, int]]  # name; a number or the node that gives it; 1 for an imaginary part
+    fields: list[tuple[str, Any, int]]  # name; a number or the node that gives it; which of `PARTS`
     workgroups: int
     trips: int = 1  # the most trips of a loop that it can do
     stage: Stage = field(default_factory=Stage)
@@ -95,7 +109,7 @@ class Dispatch:
 
     def values(self) -> list[Any]:
         numbers = [number_of(value) if type(value) is Node else value for _, value, _ in self.fields]
-        return [x.imag if field[2] else x.real for x, field in zip(numbers, self.fields, strict=True)]
+        return [PARTS[field[2]](x) for x, field in zip(numbers, self.fields, strict=True)]
 
     def pack(self) -> bytes:
         return self.packed or self.pack_values(self.values())
@@ -299,6 +313,13 @@ class Shader(Emitter):
         kind = self.type(dtype)
         if dtype.kind in "fc" and op.name in ("plus", "minus"):
             return self._folding.sum(operands[0], operands[1], op.name == "minus", kind)
+        if kind == "f64" and op.name in _DIVISIONS and node.size > 1 and operands[1].startswith("params."):
+            divisor = node.inputs[1]
+            if divisor in self._fields:
+                inverse = self.field((divisor, 2), f"{self._fields[divisor][0]}_inverse", kind, divisor, 2)
+                code = f"{op.name}_by_f64({operands[0]}, {operands[1]}, {inverse})"
+                self._folding.note(op.name, operands, code)
+                return code
         if (
             dtype.kind in "fc"
             and op.arity == 2

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from mgpu_kernel.backends.gpu import kernels as gpu_kernels
 from mgpu_kernel.backends.gpu.capabilities import Unfit
 from mgpu_kernel.backends.gpu.chains import chains, joined
-from mgpu_kernel.backends.gpu.shader import Build, Dispatch
+from mgpu_kernel.backends.gpu.shader import PARTS, Build, Dispatch
 from mgpu_kernel.backends.ownership import holds_alone, holds_attribute_alone
 from mgpu_kernel.engine.execute import precision_note
 from mgpu_kernel.engine.placement import gpu_seconds
@@ -78,7 +78,7 @@ class GpuReplay(Stepper):
             for at, dispatch in enumerate(self.dispatches)
             if (
                 changes := [
-                    (place, columns[value], part)
+                    (place, columns[value], PARTS[part])
                     for place, (_, value, part) in enumerate(dispatch.fields)
                     if isinstance(value, Node) and value in columns
                 ]
@@ -264,9 +264,8 @@ class GpuReplay(Stepper):
             row = rows[trip]
             if row is not last or self._flag is not None:
                 for at, dispatch, values, changes in self._varying:
-                    for place, column, imaginary in changes:
-                        number = row[column] if column >= 0 else trip + 1
-                        values[place] = number.imag if imaginary else number.real
+                    for place, column, part in changes:
+                        values[place] = part(row[column] if column >= 0 else trip + 1)
                     offsets[at] = self.gpu.parameters(dispatch.pack_values(values))
             launches += zip(phases[trip].launches, offsets, strict=True)
             last = row

@@ -134,9 +134,9 @@ fn decompose_{T}(x: {T}) -> vec2<{T}> {
 }
 
 // Whether fma rounds once on this device. WGSL allows it to round twice.
-fn fma_is_fused_f32() -> bool {
-    let x = hide_f32(1.0 + EPS_f32);
-    return fma(x, x, hide_f32(-1.0 - 2.0 * EPS_f32)) > 0.0;
+fn fma_is_fused_{T}() -> bool {
+    let x = hide_{T}(1.0 + EPS_{T});
+    return fma(x, x, hide_{T}(-1.0 - 2.0 * EPS_{T})) > 0.0;
 }
 
 // The high and the low word of a product.

@@ -10,6 +10,11 @@ fn isnan_f64(x: f64) -> bool {
     return (bitcast<u64>(x) & 0x7ffffffffffffffflu) > 0x7ff0000000000000lu;
 }
 
+// Whether x is a number between 2^-512 and 2^512 in size.
+fn is_moderate_f64(x: f64) -> bool {
+    return (u32(bitcast<u64>(x) >> 32u) << 1u) - (511u << 21u) < (1024u << 21u);
+}
+
 // True for -0 too.
 fn signbit_f64(x: f64) -> bool {
     return bitcast<i64>(x) < 0li;

@@ -36,53 +36,43 @@ fn two_over_pi_block(n: u32) -> vec4<u32> {
     return block;
 }
 
-// The 128 digits that start `offset` digits into block n.
-fn two_over_pi_digits(n: u32, offset: u32) -> vec4<u32> {
-    let first = two_over_pi_block(n);
-    let second = two_over_pi_block(n + 1u);
-    let words = select(first, vec4(first.zw, second.xy), offset >= 64u);
-    let rest = select(second.xy, second.zw, offset >= 64u);
-    let following = vec4(words.yzw, rest.x);
-    let high = select(words, following, (offset & 32u) != 0u);
-    let low = select(following, vec4(words.zw, rest), (offset & 32u) != 0u);
-    return (high << vec4(offset % 32u)) | ((low >> vec4(1u)) >> vec4(31u - offset % 32u));
+// A whole number of two words times the digits of 2/pi from some place on, modulo 1, highest word first. The count
+// of the loop is hidden, since written out it would take longer to compile than all the rest of a shader.
+fn times_digits(high: u32, low: u32, start: u32) -> vec4<u32> {
+    var result = vec4(0u);
+    var last_word = 0u;
+    var last_digits = 0u;
+    var carries = vec2(0u);
+    for (var n = start / 32u + 7u + params.zero; n > start / 32u; n--) {
+        let block = two_over_pi_block((n - 1u) / 4u);
+        let pair = select(block.xy, block.zw, ((n - 1u) & 2u) != 0u);
+        let word = select(pair.y, pair.x, (n & 1u) != 0u);
+        let digits = (word << (start % 32u)) | ((last_word >> 1u) >> (31u - start % 32u));
+        let of_low = add_to_words(multiply_words(low, digits), carries.x);
+        let total = add_to_words(add_to_words(multiply_words(high, last_digits), carries.y), of_low.y);
+        result = vec4(total.y, result.xyz);
+        carries = vec2(of_low.x, total.x);
+        last_word = word;
+        last_digits = digits;
+    }
+    return result;
 }
 
-// The sum of two 128-bit fractions, highest word first, modulo 1.
-fn add_fractions(a: vec4<u32>, b: vec4<u32>) -> vec4<u32> {
-    let sum = a + b;
-    let carry_z = sum.w < a.w;
-    let carry_y = (sum.z < a.z) | (carry_z & (sum.z == 0xffffffffu));
-    let carry_x = (sum.y < a.y) | (carry_y & (sum.y == 0xffffffffu));
-    return sum + vec4(u32(carry_x), u32(carry_y), u32(carry_z), 0u);
-}
-
-// m times a fraction of five words, modulo 1.
-fn times_fraction(m: u32, digits: vec4<u32>, last: u32) -> vec4<u32> {
-    let p1 = multiply_words(m, digits.y);
-    let p2 = multiply_words(m, digits.z);
-    let p3 = multiply_words(m, digits.w);
-    let carried = vec4(p1.x, p2.x, p3.x, multiply_words(m, last).x);
-    return add_fractions(vec4(m * digits.x, p1.y, p2.y, p3.y), carried);
+fn add_to_words(words: vec2<u32>, term: u32) -> vec2<u32> {
+    return vec2(words.x + u32(words.y + term < term), words.y + term);
 }
 
 // An angle as a 128-bit fraction of a turn. The digits of 2/pi that are skipped add only whole turns.
 fn turns_f32(x: f32) -> vec4<u32> {
     let parts = decompose_normal_f32(x);
-    let start = u32(parts.y + 38.0);
-    return times_fraction(u32(parts.x * 0x1p24), two_over_pi_digits(start / 128u, start % 128u), 0u);
+    return times_digits(0u, u32(parts.x * 0x1p24), u32(parts.y + 38.0));
 }
 
 // An angle as a 128-bit fraction of a turn. The digits of 2/pi that are skipped add only whole turns.
 fn turns_f64(x: f64) -> vec4<u32> {
     let parts = decompose_normal_f64(x);
     let high = floor(parts.x * 0x1p21);
-    let low = hide_f64(parts.x * 0x1p21 - high) * 0x1p32;
-    let start = u32(parts.y + 9.0);
-    let digits = two_over_pi_digits(start / 128u, start % 128u);
-    let more = two_over_pi_digits(start / 128u + 1u, start % 128u);
-    let of_high = times_fraction(u32(high), vec4(digits.yzw, more.x), more.y);
-    return add_fractions(of_high, times_fraction(u32(low), digits, more.x));
+    return times_digits(u32(high), u32(hide_f64(parts.x * 0x1p21 - high) * 0x1p32), u32(parts.y + 9.0));
 }
 
 // The slow reduction (Payne and Hanek), for huge angles and those very near a multiple of pi/2.
