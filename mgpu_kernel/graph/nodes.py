@@ -19,6 +19,8 @@
 | accumulate | value subscript      |                                 | a column of sums by 1-based subscript        |
 | compress   | x mask               |                                 | a column of the elements under the mask      |
 | reduce     | x                    | name, first axis, last axis     | sum, prod, max or min; the last two omit NaN |
+|            |                      |                                 | first_max and first_min take complex numbers |
+|            |                      |                                 | by real part, ties by least imaginary part   |
 | fold       | x                    | the same                        | a reduce short enough to be written out      |
 | scan       | x                    | name, axis, reverse             | the same, cumulative                         |
 | sort       | x                    | axis, descending                | sorted values, NaN largest                   |

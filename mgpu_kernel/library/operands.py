@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives import m
@@ -35,6 +36,8 @@ def all_whole_within(x: Value, least: float, most: float) -> bool:
         flat = x.ravel("K")  # on a few elements, `min`, `max` and `all` cost several times as much as these
         low, high = flat.item(flat.argmin()), flat.item(flat.argmax())
         return least <= low and high <= most and not np.count_nonzero(flat != np.floor(flat))
+    if isinstance(x, Lazy) and x.node.whole and least <= x.node.bounds[0] and x.node.bounds[1] <= most:
+        return True
     outside = m.or_(m.lt(x, float(least)), m.gt(x, float(most)))
     return not prims.is_complex(x) and not anywhere(m.or_(outside, m.ne(x, m.floor(x))))
 

@@ -23,10 +23,10 @@ def test_a_histogram(computed, rng):
     assert_array_equal(found.ravel(), np.histogram(x, np.linspace(-2, 2, 17))[0])
 
 
-@pytest.mark.parametrize("bins", [5, 701])
+@pytest.mark.parametrize(("bins", "count"), [(5, 20_011), (701, 20_011), (29, 150_001), (100, 50_003)])
 @pytest.mark.parametrize("unit", [1, 1j])
-def test_sums_by_subscript(computed, rng, bins, unit):
-    at = np.where(rng.random((20_011, 1)) < 0.6, 2, rng.integers(1, bins, (20_011, 1)))
+def test_sums_by_subscript(computed, rng, bins, count, unit):
+    at = np.where(rng.random((count, 1)) < 0.6, 2, rng.integers(1, bins, (count, 1)))
     values = rng.random(at.shape) * unit
     values[np.flatnonzero(at == 3)[0]], values[np.flatnonzero(at == 1)[0]] = np.nan, np.inf
     expected = np.zeros(bins, values.dtype)

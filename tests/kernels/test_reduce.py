@@ -24,3 +24,22 @@ def test_the_sine_and_cosine_of_one_angle(computed, rng):
     with np.errstate(invalid="ignore"):
         wanted = np.sin(x) + 3 * np.cos(x) * np.cos(x.T)
     assert_allclose(computed("elementwise", "y = sin(x) + 3*cos(x).*cos(x');", x=x), wanted, 1e-14, 1e-15)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((5000, 1), 0), ((37, 300), 1), ((300, 5, 3), 0), ((9, 20, 4), 1)]
+)
+@pytest.mark.parametrize("name", ["max", "min"])
+def test_an_extreme_and_its_first_position_take_one_pass(computed, any_gpu, rng, shape, axis, name):
+    x = rng.integers(-9, 9, shape).astype(np.float32 if axis else np.float64)
+    x[rng.random(shape) < 0.2] = np.nan
+    np.moveaxis(x, axis, -1)[1:2] = np.nan
+    code = f"[y, at] = {name}(2*x, [], {axis + 1});"
+    best = getattr(np, f"f{name}").reduce(2 * x, axis, keepdims=True)
+    np.testing.assert_array_equal(computed("reduce", code, x=x).reshape(best.shape), best)
+    np.testing.assert_array_equal(
+        np.reshape(any_gpu["at"], best.shape), (2 * x == best).argmax(axis, keepdims=True) + 1
+    )
+    any_gpu.configure(check="on")
+    (op,) = (each for each in any_gpu.run(code).plan.ops if each.kind == "reduce")
+    assert op.difference == 0

@@ -151,7 +151,7 @@ def _update(shape: Shape, dtype: np.dtype, attrs: Attrs, x: np.ndarray, value: n
     return update_in_place(x.copy(order="F"), attrs, value)
 
 
-def _offsets(extents: Shape, subscripts: tuple[np.ndarray, ...]) -> np.ndarray:
+def offsets_of(extents: Shape, subscripts: tuple[np.ndarray, ...]) -> np.ndarray:
     """0-based positions in column order."""
     rank = max(subscript.ndim for subscript in subscripts)
     offsets = with_rank(subscripts[0], rank).astype(np.intp)
@@ -173,8 +173,8 @@ def _gather(shape: Shape, dtype: np.dtype, attrs: Attrs, x: np.ndarray, *subs: n
     crossed = leading and math.prod(attrs[:-1]) * last.size == math.prod(shape)
     if crossed and all(_is_colon(each, axis, attrs[axis]) for axis, each in enumerate(leading)):
         columns = x.reshape((-1, attrs[-1]), order="F")  # as in `X(:, idx)`, whole ones are copied
-        return columns.T.take(_offsets(attrs[-1:], (last,)).ravel(order="F"), 0, mode="clip").T
-    return x.ravel(order="F").take(_offsets(attrs, subs).T, mode="clip").T
+        return columns.T.take(offsets_of(attrs[-1:], (last,)).ravel(order="F"), 0, mode="clip").T
+    return x.ravel(order="F").take(offsets_of(attrs, subs).T, mode="clip").T
 
 
 def scatter_in_place(x: np.ndarray, attrs: Attrs, value: np.ndarray, *subs: np.ndarray) -> np.ndarray:
@@ -182,7 +182,7 @@ def scatter_in_place(x: np.ndarray, attrs: Attrs, value: np.ndarray, *subs: np.n
     if len(subs) == 1 == subs[0].size:
         x.reshape(-1, order="F")[int(subs[0].item()) - 1] = value.item()
         return x
-    x.reshape(-1, order="F")[_offsets(attrs[0], subs).ravel(order="F")] = value.ravel(order="F")
+    x.reshape(-1, order="F")[offsets_of(attrs[0], subs).ravel(order="F")] = value.ravel(order="F")
     return x
 
 
@@ -197,7 +197,7 @@ def _accumulate(shape: Shape, dtype: np.dtype, attrs: Attrs, value: np.ndarray, 
         real, imag = (_accumulate(shape, part.dtype, attrs, part, at) for part in (value.real, value.imag))
         return OPERATIONS["complex"].numpy(real, imag)
     weights = value.ravel(order="F") if value.size == at.size else value.repeat(at.size)
-    return np.bincount(_offsets(shape, (at,)).ravel(order="F"), weights, shape[0]).astype(dtype)
+    return np.bincount(offsets_of(shape, (at,)).ravel(order="F"), weights, shape[0]).astype(dtype)
 
 
 @_rule
@@ -240,6 +240,9 @@ def _compress(shape: Shape, dtype: np.dtype, attrs: Attrs, x: np.ndarray, mask: 
 @_rule
 def _reduce(shape: Shape, dtype: np.dtype, attrs: Attrs, x: np.ndarray) -> np.ndarray:
     name, first, last = attrs
+    if name.startswith("first_"):  # along one axis, where the imaginary parts rise
+        best = _COMBINE[name.removeprefix("first_")].reduce(x.real, first, keepdims=True)
+        return np.take_along_axis(x, (x.real == best).argmax(first, keepdims=True), first)
     length = math.prod(x.shape[first : last + 1])
     if x.size == length:
         return _COMBINE[name].reduce(x.ravel(order="K"), keepdims=True, dtype=dtype)

@@ -9,7 +9,8 @@ import numpy as np
 
 from mgpu_kernel.backends.cpu.rules import evaluate
 from mgpu_kernel.engine.lazy import Lazy
-from mgpu_kernel.graph.nodes import BOOL, F64, U32, Shape, pad, trim
+from mgpu_kernel.graph.build import MOST_TERMS
+from mgpu_kernel.graph.nodes import BOOL, C128, F64, U32, Shape, pad, trim
 from mgpu_kernel.runtime.primitives.base import (
     Array,
     apply,
@@ -71,6 +72,9 @@ def reduce(name: str, value: Value, axes: Sequence[int]) -> Value:
 
 def argextreme(name: str, value: Value, axis: int) -> tuple[Value, Value]:
     """The "max" or "min" of real data along an axis, and the first 1-based position that holds it."""
+    if isinstance(value, Lazy) and value.engine.uses_gpu() and value.node.labels is None:
+        if value.dtype.kind == "f" and extent_along(value, axis) > MOST_TERMS:
+            return _in_one_pass(name, value, axis)
     extreme = reduce(name, value, [axis])
     if axis < 2 and is_small(value):
         return extreme, normalize((value == extreme).argmax(axis, keepdims=True) + 1.0)
@@ -80,6 +84,15 @@ def argextreme(name: str, value: Value, axis: int) -> tuple[Value, Value]:
     positions = iota_along(axis, extent)
     first = reduce("min", m.select(m.eq(value, extreme), positions, extent + 1.0), [axis])
     return extreme, as_positions(m.select(m.gt(first, float(extent)), 1.0, first), extent)
+
+
+def _in_one_pass(name: str, x: Lazy, axis: int) -> tuple[Value, Value]:
+    """Each element is paired with its position, as the parts of a complex number."""
+    extent, shape = x.shape[axis], trim([1 if at == axis else n for at, n in enumerate(x.shape)])
+    pairs = apply("map", [as_type(x, F64), operand(iota_along(axis, extent))], x.shape, C128, "complex")
+    best = apply("reduce", [pairs], shape, C128, f"first_{name}", axis, axis)
+    extreme, position = (apply("map", [best], shape, F64, part) for part in ("real", "imag"))
+    return normalize(as_type(extreme, x.dtype)), as_positions(normalize(position), extent)
 
 
 def as_positions(value: Value, extent: int) -> Value:

@@ -9,7 +9,7 @@ from mgpu_kernel.backends.gpu.kernels.elementwise import finish
 from mgpu_kernel.backends.gpu.kernels.reduce import reduce_into
 from mgpu_kernel.backends.gpu.kernels.sort import Items, MergeSort
 from mgpu_kernel.backends.gpu.shader import WORKGROUP_SIZE, Build, Dispatch, Shader, scratch
-from mgpu_kernel.backends.gpu.tiles import Lines, LineShader, flag, power_of_two
+from mgpu_kernel.backends.gpu.tiles import Lines, LineShader, flag, item_bytes, power_of_two
 from mgpu_kernel.graph.kernel import Kernel
 from mgpu_kernel.graph.nodes import BOOL, I32, U32, Node, real_type, scalar
 
@@ -18,7 +18,8 @@ _MOST_COPIES = 32
 _EACH = 4  # subscripts that an invocation reads at a time
 _MOST_ROUNDS = 32
 _ENOUGH_WORKGROUPS = 1024
-_MOST_MASKED_BINS = 16
+_OWN_THREADS, _OWN_BYTES = 32, 34 << 10  # of a workgroup whose invocations each keep all the sums
+_LEAST_OWN_TERMS, _MOST_OWN_TERMS = 8, 512  # of one invocation
 _SMALL_MASK = 1 << 22  # elements, which take less time than a sort's dispatches
 _FAN = 16
 
@@ -29,8 +30,11 @@ def plan(kernel: Kernel, build: Build) -> list[Dispatch]:
     if values.size == 1:
         return _by_counting(kernel, build)
     mask_size = node.size * subscripts.size
-    if mask_size <= _SMALL_MASK or (node.size <= _MOST_MASKED_BINS and mask_size < 2**31):
+    if mask_size <= _SMALL_MASK:
         return _by_masking(kernel, build)
+    room = min(build.capabilities.workgroup_bytes, _OWN_BYTES)
+    if node.size * (_OWN_THREADS + 1) * item_bytes(build, node.dtype) <= room:
+        return _in_own_sums(kernel, build)
     return _by_sorting(kernel, build) if node.dtype.kind == "c" else _in_fixed_point(kernel, build)
 
 
@@ -81,6 +85,33 @@ def _by_masking(kernel: Kernel, build: Build) -> list[Dispatch]:
     terms = Node("map", (mask, values, scalar(0.0, node.dtype)), shape, node.dtype, ("select",))
     total = Node("reduce", (terms,), node.shape, node.dtype, ("sum", 1, 1))
     return reduce_into(build, {*kernel.body, values, subscripts, places, bins, mask, terms}, [total], [node])
+
+
+def _in_own_sums(kernel: Kernel, build: Build) -> list[Dispatch]:
+    (node,) = kernel.outputs
+    values, subscripts = node.inputs
+    bins, count = node.size, subscripts.size
+    each = min(max(count // (_OWN_THREADS * 2 * _ENOUGH_WORKGROUPS), _LEAST_OWN_TERMS), _MOST_OWN_TERMS)
+    stretch = _OWN_THREADS * (each + -each % 4)
+    groups = -(-count // stretch)
+    partial = scratch(groups * bins, node.dtype)
+    partial.shape = (groups, bins)
+    shader = Shader(build, "accumulate_few", kernel.body)
+    add = shader.finish(
+        groups,
+        threads=_OWN_THREADS,
+        threads_of_group=_OWN_THREADS,
+        subscript=shader.loader("subscript", subscripts),
+        term=shader.loader("term", values),
+        T=shader.type(node.dtype),
+        cells=bins * (_OWN_THREADS + 1),
+        bins=shader.number(bins, "bins"),
+        count=shader.number(count, "count"),
+        stretch=shader.number(stretch, "stretch"),
+        partial=shader.array(partial, write=True),
+    )
+    total = Node("reduce", (partial,), (1, bins), node.dtype, ("sum", 0, 0))
+    return [add, *reduce_into(build, [total], [total], [node])]
 
 
 def _in_fixed_point(kernel: Kernel, build: Build) -> list[Dispatch]:

@@ -29,12 +29,14 @@ _COALESCED = 32  # neighbouring invocations that should read neighbouring elemen
 
 
 def identity(shader: Shader, name: str, dtype: np.dtype) -> str:
-    """What leaves a "sum", "prod", "max" or "min" unchanged."""
-    kind = shader.type(dtype)
+    """What leaves a reduction unchanged."""
+    kind, real = shader.type(dtype), shader.type(real_type(dtype))
+    if name.startswith("first_"):
+        return f"vec2(nan_{real}(), inf_{real}())"
     if dtype == BOOL:
         return "false" if name == "max" else "true"
     if name in ("sum", "prod"):
-        one = f"{shader.type(real_type(dtype))}({int(name == 'prod')})"
+        one = f"{real}({int(name == 'prod')})"
         return f"vec2({one}, 0)" if dtype.kind == "c" else one
     if dtype.kind in "iu":
         return f"{kind}({np.iinfo(dtype).min if name == 'max' else np.iinfo(dtype).max})"
