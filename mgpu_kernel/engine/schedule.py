@@ -22,6 +22,7 @@ _MOST_EPILOGUE_NODES = 48  # in a product's kernel, which holds several copies o
 _EXPANSION = 4  # a node so many times larger than all that it reads is not worth storing
 _MOST_EXPANDED = 1 << 24  # elements of such a node, if it is dear
 _GLANCE = 64  # a kernel so many times smaller than a node computes the elements that it needs again
+_ABOUT_HALF = 0.52  # of an array; a smaller part counts as half too, since each is written out
 _MANY = 1000  # reads of each element
 _PRODUCT_TILE = 32  # the least extent of one
 _LIBRARY_CALLS = frozenset({"fft", "matmul", "sort", "argsort", "conv", "spmv", "accumulate"})  # on the CPU
@@ -49,6 +50,9 @@ class Target(NamedTuple):
     epilogues: bool = False  # whether a product can do elementwise work on its results as it writes them
     loops: bool = False  # whether a kernel is nested loops, which all its outputs' shapes have to suit
     in_registers: bool = False  # whether kernels are the stages of a stencil, whose results cost no memory
+    plain_transforms: bool = (
+        False  # whether a transform reads a stored array, so that all share a few shaders
+    )
     binding_bytes: int = 1 << 62  # a larger array takes several bindings
 
     def taken_by(self, arrays: Iterable[Node]) -> int:
@@ -62,7 +66,7 @@ class _Read(NamedTuple):
     reader: tuple[int, int]  # the stage and the size of the kernel
     apart: int  # tells kernels apart that read one another's results at other places, and so cannot be one
     path: int  # the views in between
-    repeats: int
+    repeats: float
 
 
 class _Expression(NamedTuple):
@@ -211,6 +215,8 @@ class _Scheduler:
             for source in node.inputs:
                 if source.root.kind == "map" and self.weight.get(source.root, 0) > _LIGHT_OPERAND:
                     self._store(source, "library")
+        elif node.kind == "fft" and self.target.plain_transforms and node.inputs[0].root.kind not in VIEWS:
+            self._store(node.inputs[0], "library")
         elif node.kind == "fft" and weight > _SCALAR_BUDGET:
             self._store(node.inputs[0], "large")  # a butterfly would have a copy of it for each of its terms
         if self.target.in_registers and node.kind == "slice":
@@ -438,7 +444,9 @@ def _through(node: Node, position: int, reads: Iterable[_Read]) -> Iterable[_Rea
     source = node.inputs[position]
     if _keeps_index(node, position):
         return reads
-    repeats = max(node.size // source.size, 1) if node.kind in ("map", "slice", "gather") else 1
+    repeats: float = max(node.size // source.size, 1) if node.kind in ("map", "slice", "gather") else 1
+    if node.kind == "slice" and node.size < _ABOUT_HALF * source.size:
+        repeats = 0.5
     if node.kind == "matmul":  # each tile of the product reads its rows and columns once
         repeats = -(-node.size * node.inputs[0].shape[1] // (source.size * _PRODUCT_TILE))
     elif node.kind in _REUSES_INPUT:

@@ -20,6 +20,7 @@ from mgpu_kernel.graph.table import OPERATIONS
 from mgpu_kernel.runtime import context, dispatch, scalars, small_arrays
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives.masked import Masked
+from mgpu_kernel.runtime.primitives.paired_transforms import real_part
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Object, Value, dtype_of, is_integer, narrow, normalize, numel, shape_of
 
@@ -94,6 +95,8 @@ def specialized(name: str) -> Callable[..., Value]:
         is_array = "(type({0}) is ndarray and {0}.size > 1) or (type({0}) is str and len({0}) > 1)"
         has_array = " or ".join(map(is_array.format, names))
         source += f"    if {has_array}:\n        return on_arrays({', '.join(names)})\n"
+    if name == "real":
+        source += "    if type(a) is Lazy:\n        return real_part(a)\n"
     if name in _ON_INTEGERS:
         source += _INTEGER.format(formula=str(op.scalar).format("x", "b"))
     source += f"    return general({', '.join(names)})\n"
@@ -103,6 +106,7 @@ def specialized(name: str) -> Callable[..., Value]:
         "context": context, "numpy": op.numpy, "normalize": normalize, "general": general,
         "on_arrays": small_arrays.ahead_of(op, general), "specialized": specialized,
         "small_power": small_arrays.power, "Lazy": Lazy, "LIMITS": scalars.LIMITS, "one_element": scalars.one_element,
+        "real_part": real_part,
     }  # fmt: skip
     exec(source, scope)
     if op.rule in (Rule.ARITHMETIC, Rule.COMPARE, Rule.LOGIC) and name not in _KEEP_OWN_RULES:

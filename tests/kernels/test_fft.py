@@ -3,6 +3,8 @@ import pytest
 from devices import fresh_device
 from numpy.testing import assert_array_equal
 
+from mgpu_kernel.runtime.primitives import paired_transforms
+
 
 def assert_close(found, expected):
     assert found.shape == expected.shape
@@ -45,6 +47,23 @@ def test_two_dimensions(computed, rng):
     assert_close(computed("fft", "y = fft2(x);", x=x), np.fft.fft2(x))
     assert computed("fft", "y = ifft2(y);").dtype == np.float64
     assert_close(computed("fft", "y = ifft2(x + 1i);"), np.fft.ifft2(x + 1j))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [((12, 10), np.float64), ((18, 7), np.float32), ((6, 4, 5), np.float64), ((9, 8), np.float64)],
+)
+def test_real_data_at_either_end_takes_half_the_lines(computed, any_gpu, rng, shape, dtype, monkeypatch):
+    monkeypatch.setattr(paired_transforms, "_LEAST_PAIRED", 2)
+    x, z = rng.normal(size=shape).astype(dtype), (rng.normal(size=shape) + 1j * rng.normal(size=shape))
+    z = z.astype(np.result_type(dtype, 1j))
+    assert_close(computed("fft", "x = gpuArray(x); y = fftn(x);", x=x), np.fft.fftn(x))
+    assert computed("fft", "y = ifftn(y);").dtype == dtype
+    assert_close(computed("fft", "z = gpuArray(z); y = real(ifftn(2*z));", z=z), np.fft.ifftn(2 * z).real)
+    assert_close(computed("fft", "y = real(ifft2(z));"), np.fft.ifft2(z, axes=(0, 1)).real)
+    for code, is_paired in (("y = fftn(x);", shape[1] % 2 == 0), ("y = real(ifftn(z));", shape[0] % 2 == 0)):
+        sizes = [np.prod(op.shape) for op in any_gpu.run(code).plan.ops if op.kind == "fft"]
+        assert (max(sizes) < x.size) == is_paired
 
 
 def test_nan_and_inf_stay_in_their_own_columns(computed):

@@ -22,6 +22,7 @@ from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, parse_ints, take_flags, take_pairs
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.primitives import is_small, m
+from mgpu_kernel.runtime.primitives.paired_transforms import can_pair, half_spectrum
 from mgpu_kernel.runtime.registry import shortcut, topic
 from mgpu_kernel.runtime.values import (
     Value,
@@ -150,12 +151,11 @@ def _surely_differ(x: Value, other: Value) -> bool:
     return x.engine.tape.counts_on(test)
 
 
-def _by_half(x: Value, axes: Sequence[int], inverse: bool, mirrored: Sequence[int]) -> Value:
-    """Transform along all the axes but the first, where half of the result mirrors the rest along some."""
+def _by_half(x: Value, length: int, axes: Sequence[int], inverse: bool, mirrored: Sequence[int]) -> Value:
+    """Transform along all the axes but the first, where half of a `length` mirrors the rest along some."""
     first, *others = axes
     if not others:
         return x
-    length = extent_along(x, first)
     count = length // 2 + 1
     half = functools.reduce(
         lambda y, axis: prims.fft(y, axis, inverse), others, prims.take(x, first, 0, 1, count)
@@ -166,15 +166,19 @@ def _by_half(x: Value, axes: Sequence[int], inverse: bool, mirrored: Sequence[in
 
 
 def _on_primitives(x: Value, axes: Sequence[int], inverse: bool, symmetric: bool) -> Value:
+    length = extent_along(x, axes[0])
     if symmetric:
-        first_half = m.le(positions_along(x, axes[0]), extent_along(x, axes[0]) // 2 + 1.0)
+        first_half = m.le(positions_along(x, axes[0]), length // 2 + 1.0)
         x = m.select(first_half, x, _mirrored(x, axes))
-        return m.real(prims.fft(_by_half(x, axes, True, axes[:1]), axes[0], True))
+        return m.real(prims.fft(_by_half(x, length, axes, True, axes[:1]), axes[0], True))
     may_be_complex = dtype_of(x) != numeric_type(x)
     if may_be_complex or inverse:
         result = functools.reduce(lambda value, axis: prims.fft(value, axis, inverse), axes, x)
     else:
-        result = _by_half(prims.fft(x, axes[0]), axes, False, axes)
+        is_paired = len(axes) > 1 and can_pair(x, axes[1])
+        result = _by_half(
+            half_spectrum(x, *axes[:2]) if is_paired else prims.fft(x, axes[0]), length, axes, False, axes
+        )
     if (
         _surely_differ(x, _mirrored(x, axes))
         if inverse
