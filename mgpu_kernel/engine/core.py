@@ -38,6 +38,7 @@ _MOST_HELD_BYTES = 1 << 30  # of host arrays that only pending nodes keep alive
 _LEAST_HELD_ARRAYS = 8  # however large, so many operands of one expression still fuse
 _LONGEST_STREAK = 24
 _A_STORE = 24  # additions that a CPU does in the time that it takes to store an element in fresh memory
+_COLD_RUNS = 16
 _SMALL_STORE = 64  # elements
 _ROOMY = Capabilities(bindings=30, binding_bytes=1 << 31, workgroup_bytes=32 << 10)
 
@@ -52,6 +53,14 @@ def _usable(node: Node) -> Node:
             "mgpu:lostArray", "This array's data was lost in an earlier fault. Compute it again."
         )
     return node
+
+
+def _has_cold_transform(kernels: Sequence[Kernel]) -> bool:
+    """A transform's shader is slow to compile, so it gets a formula of its own only in work that keeps coming back."""
+    first = next((each for each in kernels if each.kind == "fft" and len(each.body) > 1), None)
+    if first is not None:
+        first.facts["runs"] = first.facts.get("runs", 0) + 1
+    return first is not None and first.facts["runs"] <= _COLD_RUNS
 
 
 @functools.cache
@@ -428,6 +437,8 @@ class Engine:
         against_gpu = self.against_gpu(kernels, download)
         if not against_gpu and (not for_gpu or device is not self.placement.device):
             kernels = schedule(pending, self.target(gpu=True))
+        if not against_gpu and _has_cold_transform(kernels):
+            kernels = schedule(pending, self.target(gpu=True)._replace(plain_transforms=True))
         Execution(self, pending, against_gpu).run(kernels)
 
     def line(self) -> int:
@@ -485,6 +496,8 @@ class Engine:
 
     def end_run(self) -> None:
         self._compute_named()
+        if self.plan.adapter and self.placement.device is not None:
+            self.placement.device.catch_up()
         if self.journal.awaits_times:
             self.journal.settle_times(self.placement.require().elapsed())
         for op in self.plan.ops:

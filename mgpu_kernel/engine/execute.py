@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ from mgpu_kernel.interrupts import shield
 
 if TYPE_CHECKING:
     from mgpu_kernel.backends.gpu.device import Device
+    from mgpu_kernel.backends.gpu.memory import Buffer
     from mgpu_kernel.engine.core import Engine
 
 _WORTH_A_SUBMIT = 1 << 26  # bytes, or eight additions each: it runs while the host prepares the next kernel
@@ -144,8 +146,8 @@ class Execution:
         """`apart` submits each dispatch by itself."""
         capabilities = self.build.capabilities
         expected = self._reference(kernel) if self.engine.settings.check == "on" else None
-        if len(dispatches) > 1:
-            device.start_compiling(dispatches)
+        shaders = device.start_compiling(dispatches)
+        is_late = not apart and device.would_wait(shaders)
         buffers = {}
         base, output = kernel.base, kernel.outputs[0]
         if base is not None:
@@ -160,29 +162,78 @@ class Execution:
                 buffers[node] = self.residence.on_device(node, device, capabilities)
             elif node not in buffers:
                 buffers[node] = device.pool.allocate(node.size, capabilities.storage_type(node.dtype))
-        prepared = device.prepare_all(dispatches, buffers)
-        device.keep_pace()
-        with contextlib.nullcontext() if base is None else shield:  # new outputs can be abandoned half made
-            if base is not None and buffers[output] is not base.buffer:
-                device.copy(base.buffer, buffers[output])
-            work = list(zip(prepared, dispatches, strict=True))
-            step, spans = 1 if apart else _LONGEST_BATCH, []
-            batches = [work[start : start + step] for start in range(0, len(work), step)]
-            for batch in batches:
-                if apart:
-                    device.wait()
-                with shield:
-                    launches = [(launch, device.parameters(each.pack())) for (launch, _), each in batch]
-                    spans.append(device.record(launches, prepared, timed=self.engine.is_timed))
-                if apart or len(batches) > 1 or kernel.bytes_moved + kernel.cost // 8 > _WORTH_A_SUBMIT:
-                    device.submit()
+        source = None if base is None else base.buffer
+        record = functools.partial(self._record, kernel, dispatches, device, buffers, source, apart=apart)
+        # New outputs can be abandoned half made.
+        with shield if is_late or base is not None else contextlib.nullcontext():
+            spans = [] if is_late else record()
             op = self.journal.op(kernel, "gpu", dispatches, precision_note(kernel, capabilities))
-            for span in spans:
-                self.journal.await_time(op, span, 1 / len(spans))
+            self._await(op, spans)
+            if is_late:
+                graph = {node: node.inputs for node in kernel.body}
+                device.postpone(
+                    shaders, functools.partial(self._record_late, record, op, kernel, graph, buffers)
+                )
             self.journal.plan.adapter = device.name
             self._commit(kernel, "buffer", [buffers[node] for node in kernel.outputs])
         if expected is not None:
             self._compare(op, kernel, *expected)
+
+    def _record(
+        self,
+        kernel: Kernel,
+        dispatches: list[Dispatch],
+        device: Device,
+        buffers: dict[Node, Buffer],
+        source: Buffer | None,
+        *,
+        apart: bool,
+    ) -> list[int | None]:
+        """Gives the timed spans. A kernel that works in place starts from the buffer `source`."""
+        prepared = device.prepare_all(dispatches, buffers)
+        device.keep_pace()
+        if source is not None and buffers[kernel.outputs[0]] is not source:
+            device.copy(source, buffers[kernel.outputs[0]])
+        work = list(zip(prepared, dispatches, strict=True))
+        step, spans = 1 if apart else _LONGEST_BATCH, []
+        batches = [work[start : start + step] for start in range(0, len(work), step)]
+        for batch in batches:
+            if apart:
+                device.wait()
+            with shield:
+                launches = [(launch, device.parameters(each.pack())) for (launch, _), each in batch]
+                spans.append(device.record(launches, prepared, timed=self.engine.is_timed))
+            if apart or len(batches) > 1 or kernel.bytes_moved + kernel.cost // 8 > _WORTH_A_SUBMIT:
+                device.submit()
+        return spans
+
+    def _await(self, op: Op, spans: list[int | None]) -> None:
+        for span in spans:
+            self.journal.await_time(op, span, 1 / len(spans))
+
+    def _record_late(
+        self,
+        record: Callable[[], list[int | None]],
+        op: Op,
+        kernel: Kernel,
+        graph: dict[Node, tuple[Node, ...]],
+        buffers: dict[Node, Buffer],
+    ) -> None:
+        """Its outputs count as computed by now. So if a shader is refused, the CPU fills their buffers."""
+        try:
+            self._await(op, record())
+        except Unfit as unfit:
+            op.device, op.reason, op.dispatches = "cpu", str(unfit), 0
+            now = {node: node.inputs for node in graph}
+            try:
+                for node in graph:
+                    node.inputs = graph[node]
+                results, _ = self._reference(kernel)
+            finally:
+                for node in graph:
+                    node.inputs = now[node]
+            for node, result in zip(kernel.outputs, results, strict=True):
+                buffers[node].pool.owner.fill(buffers[node], result)
 
     def _reference(self, kernel: Kernel) -> tuple[list[np.ndarray], float]:
         """The CPU's results for the same inputs, and its time."""

@@ -4,6 +4,7 @@ import gc
 import math
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from devices import fresh_device
 
 from mgpu_kernel import MatlabError
 from mgpu_kernel.backends.cpu import runner
-from mgpu_kernel.backends.gpu import shader
+from mgpu_kernel.backends.gpu import pipelines, shader
 from mgpu_kernel.backends.gpu.startup import Speed
 from mgpu_kernel.engine import placement
 
@@ -71,6 +72,23 @@ def test_a_shader_that_does_not_compile_falls_back(gpu, device, monkeypatch):
     monkeypatch.setattr(shader, "_linked", lambda text, capabilities: (text, text + "not WGSL"))
     (op,) = gpu.run("unseen_name = (1:7).^2 - 3;").plan.ops
     assert op.device == "cpu" and "did not compile" in op.reason and gpu["unseen_name"][0, 6] == 46
+
+
+def test_a_shader_that_is_refused_after_the_program_went_on(gpu, device, monkeypatch):
+    own, later = pipelines.Pipelines._compile, threading.Event()
+
+    def slowly(self, code, layout):
+        if "refused_late" not in code or "after_that" in code:
+            later.set()
+            return own(self, code, layout)
+        assert later.wait(20)
+        return "refused"
+
+    gpu.run("x = gpuArray(1:700);")
+    monkeypatch.setattr(pipelines.Pipelines, "_compile", slowly)
+    ops = gpu.run("refused_late = cumsum(x); after_that = sort(refused_late, 'descend');").plan.ops
+    assert [op.device for op in ops] == ["cpu", "gpu"] and "did not compile" in ops[0].reason
+    np.testing.assert_array_equal(gpu["after_that"][0], np.arange(1, 701).cumsum()[::-1])
 
 
 def test_a_lost_device_costs_only_what_it_alone_held(gpu, device):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import functools
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any, TypeVar, cast
@@ -12,11 +14,17 @@ import wgpu
 
 from mgpu_kernel.backends.gpu import raw
 from mgpu_kernel.backends.gpu.adapters import is_software
-from mgpu_kernel.backends.gpu.capabilities import OPTIONAL_FEATURES, Capabilities, DeviceLost, Unfit
+from mgpu_kernel.backends.gpu.capabilities import (
+    FUSED_FMA,
+    OPTIONAL_FEATURES,
+    Capabilities,
+    DeviceLost,
+    Unfit,
+)
 from mgpu_kernel.backends.gpu.memory import Buffer, Pool
 from mgpu_kernel.backends.gpu.pipelines import Pipelines
 from mgpu_kernel.backends.gpu.shader import Dispatch
-from mgpu_kernel.interrupts import uninterrupted
+from mgpu_kernel.interrupts import shield, uninterrupted
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -29,6 +37,8 @@ _STAGING_BYTES = 32 << 20
 _MOST_BINDINGS = 30  # Metal has 31 buffer slots in all
 _LARGEST_BINDING = 2**31 - 256  # positions in a shader are i32
 _INVOCATION_LIMITS = ("max-compute-invocations-per-workgroup", "max-compute-workgroup-size-x")
+_MOST_POSTPONED, _MOST_POSTPONED_BYTES = 16, 1 << 30  # kernels, and the growth of the pool under them
+_NVIDIA = 0x10DE
 _TIMED_SPANS = 256  # in one run
 
 
@@ -58,10 +68,13 @@ class Device:
         self.lost = False
         self.software = is_software(adapter)
         features = (OPTIONAL_FEATURES & adapter.features) - set(without)
-        self.capabilities = Capabilities(features)
+        traits = features | (
+            {FUSED_FMA} - set(without) if adapter.info.get("vendor_id") == _NVIDIA else set()
+        )
+        self.capabilities = Capabilities(traits)
         if not default_limits:
             self.capabilities = Capabilities(
-                features,
+                traits,
                 min(adapter.limits["max-storage-buffers-per-shader-stage"], _MOST_BINDINGS - 1),
                 min(
                     adapter.limits["max-storage-buffer-binding-size"],
@@ -96,6 +109,8 @@ class Device:
         self._encoder: raw.Commands | None = None
         self._held: list[Any] = []  # what the recorded commands use
         self._busy = False
+        self._postponed: deque[tuple[list[Future[Any]], Callable[[], None], int]] = deque()
+        self._is_catching_up = False
         self.pipelines = Pipelines(self._device)
         self._timer: Any = None
         self._spans = 0
@@ -120,6 +135,7 @@ class Device:
 
     def _give_up(self) -> None:
         self.lost = True
+        self._postponed.clear()
         raw.never_release(self._device)
 
     @_watched
@@ -146,6 +162,7 @@ class Device:
         """A dispatch on some buffers, and what must be kept alive for as long as it is used."""
         if dispatch.layout.size > _PARAMETER_WINDOW:
             raise Unfit("It has too many scalar parameters.")
+        self.catch_up()
         pipeline = self._finished(self.pipelines.start(dispatch.source, dispatch.writes))
         ranges = [
             (self._parameter_buffer, _PARAMETER_WINDOW),
@@ -170,7 +187,39 @@ class Device:
 
     # Commands
 
+    def would_wait(self, shaders: Sequence[Future[Any]]) -> bool:
+        """Whether a kernel could not be recorded yet, for its own shaders or for those of earlier ones.
+
+        Work that repeats itself is not let ahead, since each of its steps would hold memory.
+        """
+        self.catch_up(waits=any(others == shaders for others, _, _ in self._postponed))
+        return bool(self._postponed) or not all(each.done() for each in shaders)
+
+    def postpone(self, shaders: list[Future[Any]], record: Callable[[], None]) -> None:
+        """Record a kernel ahead of the next command, so that the program goes on and later shaders compile too."""
+        self._postponed.append((shaders, record, self.pool.used_bytes))
+
+    def catch_up(self, *, waits: bool = True) -> None:
+        """Record the postponed kernels: all of them, or as many as are compiled or hold too much."""
+        if not self._postponed or self._is_catching_up:
+            return
+        try:
+            self._is_catching_up = True
+            while self._postponed:
+                shaders, record, used = self._postponed[0]
+                is_full = len(self._postponed) >= _MOST_POSTPONED
+                is_due = waits or is_full or self.pool.used_bytes - used > _MOST_POSTPONED_BYTES
+                if not is_due and not all(each.done() for each in shaders):
+                    break
+                concurrent.futures.wait(shaders)
+                with shield:
+                    self._postponed.popleft()
+                    record()
+        finally:
+            self._is_catching_up = False
+
     def _commands(self) -> raw.Commands:
+        self.catch_up()
         if self._encoder is None:
             self._encoder = raw.Commands(self._device)
         return self._encoder
@@ -218,8 +267,12 @@ class Device:
             self._commands().clear(part.raw)
 
     @_watched
-    @uninterrupted
     def submit(self) -> None:
+        self.catch_up()
+        self._submit_recorded()
+
+    @uninterrupted
+    def _submit_recorded(self) -> None:
         encoder, self._encoder = self._encoder, None
         if encoder is not None:
             start, parameters, self._parameters = self._written, self._parameters, bytearray()
@@ -253,9 +306,13 @@ class Device:
     @_watched
     def upload(self, array: np.ndarray, dtype: np.dtype) -> Buffer:
         """A host array, in column order, as a buffer of a storage type."""
-        buffer = self.pool.allocate(array.size, dtype)
-        self.submit()  # a write goes ahead of the batch, which may still use this buffer's last contents
-        flat = array.ravel(order="F")
+        return self.fill(self.pool.allocate(array.size, dtype), array)
+
+    @_watched
+    def fill(self, buffer: Buffer, array: np.ndarray) -> Buffer:
+        """The same into a buffer that no postponed kernel reads."""
+        self._submit_recorded()  # a write goes ahead of the batch, which may still use this buffer's last contents
+        flat, dtype = array.ravel(order="F"), buffer.dtype
         step, most = _STAGING_BYTES // dtype.itemsize, self.capabilities.binding_bytes // dtype.itemsize
         for nth, part in enumerate(buffer.parts):
             own = flat[nth * most : (nth + 1) * most]

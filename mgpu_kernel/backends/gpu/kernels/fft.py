@@ -49,6 +49,8 @@ def plan(kernel: Kernel, build: Build) -> list[Dispatch]:
     # The inverse is the conjugate of the transform of the conjugate.
     def source(shader: LineShader, k: str = "k") -> str:
         code = shader.element(x, shader.index(lines, k))
+        if x.root in kernel.body:  # rounded as if it had been stored
+            code = f"hide_{shader.type(x.dtype)}({code})"
         return f"Complex({code}, 0)" if is_real else f"conjugate({code})" if inverse else code
 
     def sink(shader: LineShader, code: str) -> None:
