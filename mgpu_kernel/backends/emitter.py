@@ -296,9 +296,15 @@ class Emitter(ABC):
                 if part is node.inputs[-1] and stop == node.shape[axis]
                 else f"{term} < {self.number(stop - offset, 'stop')}"
             )
-            branches.append((test, part, lambda inside=inside: inside))
+            line = [(term, start - offset)] * (stop - start == 1)
+            branches.append((test, part, functools.partial(self._on_lines, line, inside)))
             start = stop
         return self.choose(node, branches)
+
+    def _on_lines(self, lines: Sequence[tuple[str, int]], at: Index) -> Index:
+        """The place of a branch in which some terms have one value each."""
+        self._scopes[-1].update({("fixed", term): str(value) for term, value in lines})
+        return at
 
     def _update(self, node: Node, at: Index) -> str:
         base, new = node.inputs
@@ -325,13 +331,10 @@ class Emitter(ABC):
                     )
 
         def inside() -> Index:
-            for (term, offset), (start, _, count) in zip(mine, node.attrs, strict=True):
-                if count == 1 and tests:
-                    self._scopes[-1]["fixed", term] = str(start - offset)  # what it equals, in this branch
-            return Index(
-                new.shape,
-                None,
-                [self._within(each, *run[:2]) for each, run in zip(mine, node.attrs, strict=True)],
+            axes = list(zip(mine, node.attrs, strict=True))
+            lines = [(term, start - offset) for (term, offset), (start, _, n) in axes if n == 1 and tests]
+            return self._on_lines(
+                lines, Index(new.shape, None, [self._within(x, *run[:2]) for x, run in axes])
             )
 
         if not tests:

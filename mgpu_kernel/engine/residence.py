@@ -77,7 +77,10 @@ class Residence:
         if node.host is not None:
             return node.host.ravel(order="F")[:count]
         self._report(
-            "download", node, count * node.buffer.dtype.itemsize, "The loop prints, draws or records it."
+            "download",
+            node,
+            count * node.buffer.dtype.itemsize,
+            "The loop prints, draws, records or tests it.",
         )
         return node.buffer.pool.owner.download(node.buffer, count)
 

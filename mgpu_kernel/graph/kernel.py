@@ -7,7 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from mgpu_kernel.graph.nodes import FACTORIZATIONS, Node, by_age, scalar
 from mgpu_kernel.graph.table import OPERATIONS
@@ -194,15 +194,49 @@ class LoopKernel(Kernel):
         return self.trips.attrs[0]
 
 
+class Tally(NamedTuple):
+    """A reduction of a whole array on every trip. Its `table` gets a column a trip, with a row for each tile."""
+
+    reduction: Node
+    table: Node
+
+
+class Sample(NamedTuple):
+    """Some cells of an array on every trip. Its `table` is rows by columns by pages by trips.
+
+    `rows` and `columns` give the place in the table of each of the array's own, or -1.
+    """
+
+    source: Node
+    rows: Node
+    columns: Node
+    table: Node
+
+
 @dataclass(eq=False)
 class StencilKernel(LoopKernel):
     """Kind "stencil": `trips` trips, from number `first`, of a body whose `stages` read near neighbours.
 
-    Its state starts in the carried nodes themselves.
+    Its state starts in the carried nodes themselves. One that no trip reads is written on trip `last` alone.
     """
 
     stages: list[Kernel] = field(default_factory=list)
     first: Node = field(default_factory=lambda: scalar(0))
+    last: Node = field(default_factory=lambda: scalar(0))
+    tallies: list[Tally] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
 
     def roles(self) -> list[Iterable[Node]]:
-        return [*super().roles(), [self.first], *(stage.outputs for stage in self.stages)]
+        stages = (stage.outputs for stage in self.stages)
+        return [*super().roles(), [self.first, self.last], *stages, *self.tallies, *self.samples]
+
+    @property
+    def watched(self) -> list[Node]:
+        """The arrays that are looked at on every trip."""
+        return [*(each.reduction.inputs[0] for each in self.tallies), *(each.source for each in self.samples)]
+
+    @functools.cached_property
+    def state(self) -> list[tuple[Node, Node]]:
+        """The carried arrays that a trip reads."""
+        read = {*self.watched, *(after for _, after in self.carried)}.union(*(x.inputs for x in self.stages))
+        return [pair for pair in self.carried if pair[0] in read]

@@ -37,7 +37,8 @@ def replayed(gpu, cpu, start, body):
         ("x_s1 = 0.9*x; x = x_s1; h(k) = sum(x); g = g + h(k);", 2),
     ],
 )
-def test_small_kernels_share_a_dispatch(gpu, cpu, body, most):
+def test_small_kernels_share_a_dispatch(gpu, cpu, body, most, monkeypatch):
+    monkeypatch.setattr(steppers, "_FEWEST_TILED", TRIPS + 1)
     assert 0 < replayed(gpu, cpu, START, body)[1] <= most
 
 

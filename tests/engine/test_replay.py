@@ -300,3 +300,10 @@ def test_a_vector_that_turns_into_a_gpu_array_in_a_loop_stays_one(statement, exp
     )
     assert session.run("disp(class(h))").output == "gpuArray\n"
     assert session["h"].ravel().tolist() == expected
+
+
+def test_costly_work_on_an_expansion_is_done_once(make_session):
+    code = "x = (1:300)'; U = log(x + x'); v = x; for k = 1:9, v = max(U + v'/2, [], 2); end"
+    plan = make_session("gpu", loops="always").run(code).plan
+    repeated = [op.wgsl for op in plan.ops if op.count > 4]
+    assert repeated and not any("log_f64" in each for each in repeated)

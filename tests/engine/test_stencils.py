@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from mgpu_kernel.backends.gpu.kernels import stencil
+from mgpu_kernel.backends.gpu import stencil_tiles
 
 START = (
     "v = 0.9*u; X = u.^2; Hx = zeros(size(u) - [0 1]); Hy = zeros(size(u) - [1 0]); r = u(:)'; c = u(:);"
@@ -27,13 +27,15 @@ STENCILS = {
     "pages": "w = sum(f .* reshape(1:3, 1, 1, 3), 3)/6;"
     "for q = 1:3, f(:,:,q) = circshift(0.3*f(:,:,q) + 0.7*w, [q-2, 1-mod(q,2)]); end",
     "pages together": "f(2:end-1,:,:) = 0.5*(f(1:end-2,:,:) + f(3:end,:,[2 3 1])) .* X(2:end-1,:);",
+    "padded differences": "w = [u(:,1), diff(u, 1, 2)] + [zeros(1, size(u, 2)); diff(v)]; u = u - 0.2*w;",
+    "a convolution": "u = conv2(u, [1 2 0; 3 1 1; 0 1 2]/11, 'same'); v(2:end,:) = conv2(v + u, [1; 1]/4, 'valid');",
     "a row": "r(2:end-1) = 0.5*(r(1:end-2) + r(3:end)); r(end) = r(end-1);",
     "a column": "c = 0.5*(c([end 1:end-1]) + c);",
 }
 
 
 SEEDS = int(os.environ.get("MGPU_FUZZ", 200)) // 20
-TILES = sorted({tile for side in (9, 500, 1000, 4000) for tile in stencil._tiles((side, side), 4)})
+TILES = sorted({tile for side in (9, 500, 1000, 4000) for tile in stencil_tiles.tiles((side, side), 4)})
 
 
 @pytest.fixture
@@ -62,9 +64,19 @@ def test_common_stencils(name, shape, tiled_trips):
     assert tiled_trips(STENCILS[name], shape) >= 21
 
 
+def test_walls_cost_a_tile_one_cell_in_all(make_session):
+    def trips_to_a_dispatch(walls):
+        code = f"u = rand(400); for k = 1:9, u{INNER} = 0.25*({LAPLACE}); {walls} end"
+        (method,) = (op.method for op in make_session("gpu", loops="always").run(code).plan.ops if op.trips)
+        return int(method.split()[0])
+
+    walled = trips_to_a_dispatch("u(1,:) = u(2,:); u(end,:) = u(end-1,:); u(:,1) = u(:,2);")
+    assert walled >= trips_to_a_dispatch("") - 1 >= 5
+
+
 @pytest.mark.parametrize("tile", TILES)
 def test_each_tile(tile, tiled_trips, monkeypatch):
-    monkeypatch.setattr(stencil, "_tiles", lambda grid, state: [tile])
+    monkeypatch.setattr(stencil_tiles, "tiles", lambda *_: [tile])
     assert tiled_trips(STENCILS["heat"], (231 + TILES.index(tile), 101), np.float32) >= 21
 
 
@@ -110,5 +122,5 @@ def random_body(draw):
 def test_random_stencils(seed, tiled_trips, monkeypatch):
     draw = random.Random(seed)
     tiles = draw.sample(TILES, len(TILES))
-    monkeypatch.setattr(stencil, "_tiles", lambda grid, state: tiles)
+    monkeypatch.setattr(stencil_tiles, "tiles", lambda *_: tiles)
     tiled_trips(random_body(draw), (draw.randint(9, 150), draw.randint(9, 90)))

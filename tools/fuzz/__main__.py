@@ -5,6 +5,7 @@
     python -m tools.fuzz --first 1000000 --paths compiled    # loops whose variables change in kind
     python -m tools.fuzz --first 2000000 --paths gpu-replayed    # loops by element
     python -m tools.fuzz --first 3000000 --paths compiled hot    # effects in the middle of statements
+    python -m tools.fuzz --first 3500000 --paths gpu-replayed gpu-large    # loops on grids
     python -m tools.fuzz --first 1234 --count 1 --paths lazy
 
 A seed always gives the same program. The command fails if any program does.

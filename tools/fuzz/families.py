@@ -15,6 +15,7 @@ FIRST_OBSERVED = 1000  # from this seed on, the first of so many gives a loop th
 FIRST_DRIFTING = 1_000_000  # seeds from here on give loops whose variables change in kind
 FIRST_NESTED = 2_000_000  # loops by element
 FIRST_WITH_EFFECTS = 3_000_000  # calls with effects in the middle of statements
+FIRST_ON_GRIDS = 3_500_000
 FIRST_MIXED = 4_000_000  # all kinds by turns
 _MIXTURE = (
     *[GeneralWriter] * 11, GridWriter, ObserverWriter, *[DriftWriter] * 2, *[NestWriter] * 2, *[EffectsWriter] * 3,
@@ -24,6 +25,8 @@ _MIXTURE = (
 def generate(seed: int) -> Program:
     if seed >= FIRST_MIXED:
         return _MIXTURE[seed % len(_MIXTURE)](seed).program()
+    if seed >= FIRST_ON_GRIDS:
+        return GridWriter(seed).program()
     if seed >= FIRST_WITH_EFFECTS:
         return EffectsWriter(seed).program()
     if seed >= FIRST_NESTED:

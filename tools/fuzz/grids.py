@@ -50,6 +50,7 @@ class GridWriter(Chance):
             "f = cat(3, u, v, X); b = real(v) > 7; wall = real(X) > 12;",
             "Ex = u(:, 2:end); Ey = v(2:end, :); Xs = X; at = mod((1:m)' * 3, m) + 1; h = [];",
             f"p = {self.pick('2', 'double(max(real(r)))')}; q = 1; g = u(wall);",
+            "t = 0; R = zeros(30, 12); e = zeros(1, 30);",
             *self.pick([], [], ["tic; Xs = X; X = -Xs;"], ["tic; Xs = X; X = circshift(Xs, 1);"]),
         ]
 
@@ -67,6 +68,8 @@ class GridWriter(Chance):
         body: Block = []
         for _ in range(self.pick(1, 1, 2, 3)):
             body += [self._stage() for _ in range(self.pick(0, 1, 1, 2))] + [self._statement()]
+        for _ in range(self.pick(0, 0, 1, 1, 2, 3)):
+            body.insert(self.pick(0, len(body), len(body)), self._watch())
         if self.chance(0.2):
             body.insert(self.random.randint(0, len(body)), self._record())
         return [(f"for k = 1:{self.pick(5, 13, 14, 23)}", body)]
@@ -90,6 +93,8 @@ class GridWriter(Chance):
     def _moved(self, name: str) -> str:
         """An array of the grid's size, read at other places."""
         shifts = [f"circshift({name}, {self.pick(-1, 1, 2)}, {self.pick(1, 2)})"] * 3
+        if self.flavour != "int16":
+            shifts.append(f"conv2({name}, {self.pick('[1 2 -1; 0 1 3]', '[1; -1; 2]', 'ones(3)')}, 'same')")
         shifts.append(f"circshift({name}, [{self.pick(-1, 1)} {self.pick(-2, 1)}])")
         if name.isidentifier():
             shifts += [f"{name}([1 1:end-1], :)", f"{name}(:, [2:end end])", f"{name}(:, [2:end 1])"]
@@ -155,6 +160,31 @@ class GridWriter(Chance):
             "‹if ~exist('L', 'var'), L = {}; end, ›L{end + 1} = q;",
             "s.now = u; q = isfield(s, 'old'); s.old = v;",
             "Z(:, k) = u(:, 1);",
+        )
+
+    def _watch(self) -> str:
+        """A look at the grids that changes none of them: a record, a total, a print or a test."""
+        x, y = (self.pick("u", "u", "v", "f") for _ in range(2))
+        whole = self.pick(f"{x}(:)", f"{x}(2:end-1, 2:end-1, 1)", f"u(:) - v(:) + {self._number()}", "u .* X")
+        term = f"double(real({self._tamed(whole)}))"
+        point = f"{y}({self.pick(1, 3, 'end')}, {self.pick(2, 'end')})"
+        number = self.pick(
+            *(
+                f"{name}({term}, {flag}'all')"
+                for name, flag in (("sum", ""), ("max", "[], "), ("min", "[], "))
+            ),
+            f"nnz({term} > 5)",
+            f"double(any({term} == 3, 'all'))",
+            f"double(real({self._tamed(point)}))",
+            f"sum(double(real({self._tamed(y + '(1:5, 2) - u(at(1:5))')})))",
+        )
+        return self.pick(
+            f"e(k) = {number};",
+            f"e(k + 1) = mod(e(k) + {number}, 101); t = t + e(k + 1);",
+            f"R(k, 1:5) = double(real({x}(end - 1, 1:5))); R(mod(t, 30) + 1, 7) = k;",
+            f"R(k, :) = double(real({x}(mod((1:12) * 7, m * n) + 1)));",
+            f"t = mod(t + {number}, 17); if t == 3, {self.pick('break', 'break', 'continue')}; end",
+            f"fprintf('%g %g\\n', k, {number});",
         )
 
     def _elements(self) -> str:

@@ -21,6 +21,8 @@ _LOWERED: dict[str, Any] = {
     "engine.replay.stepper.MOST_TRIPS": 5,
     "engine.replay.on_cpu._LEAST_RECYCLED": 2,
     "engine.replay.on_gpu._BATCH": 8,
+    "engine.replay.watched._MOST_ON_HOST": 64,
+    "runtime.primitives.paired_transforms._LEAST_PAIRED": 2,
     "compiler.array_loops._HOT_SECONDS": -1.0,
     "compiler.array_loops._FEWEST_REPLAYED": {"auto": 2, "always": 2},
     "compiler.array_loops.LEAST_TRACED": 8,
@@ -75,9 +77,9 @@ _LOWERED: dict[str, Any] = {
     "backends.gpu.kernels.reduce._LEAST_SHARED": 2,
     "backends.gpu.kernels.scan._MOST_TILES": 1,
     "backends.gpu.kernels.sort._MOST_EACH": 1,
-    "backends.gpu.kernels.stencil._TINY_GRID": 1 << 7,
-    "backends.gpu.kernels.stencil._SMALL_GRID": 1 << 9,
-    "backends.gpu.kernels.stencil._LEAST_FOR_LARGE_BLOCKS": 1 << 13,
+    "backends.gpu.stencil_tiles._TINY_GRID": 1 << 7,
+    "backends.gpu.stencil_tiles._SMALL_GRID": 1 << 9,
+    "backends.gpu.stencil_tiles._LEAST_FOR_LARGE_BLOCKS": 1 << 13,
     "backends.gpu.kernels.transpose._FEWEST_ELEMENTS": 2,
 }
 # What was planned under the usual thresholds must not serve the lowered ones, nor the reverse.

@@ -119,7 +119,7 @@ class Replay:
         return any(map(has_lifetime, held))
 
     def rest(self) -> None:
-        self.steppers.rest(self.is_hot)
+        self.steppers.rest(self.is_hot, self.reached)
         if self.log:
             self.log.array = None
 
@@ -223,9 +223,14 @@ class Replay:
         state += [log.take_array()] if log and log.width else []
         engine.compute(node for node in state if node is not None)
         resident = [node is None or engine.residence.is_on_device(node) for node in state]
-        stepper = self.steppers.choose(TRIPS_OF_A_WHILE + done if left == math.inf else left, resident)
+
+        def rows_of(count: float) -> list[Row]:
+            return body.advance(done, int(min(count, left)), trips.start, trips.step, engine.stream, numbers)
+
+        likely = TRIPS_OF_A_WHILE + done if left == math.inf else left
+        stepper = self.steppers.choose(likely, done, resident, lambda count: len(rows_of(count)) == count)
         most = min(stepper.slice_length(), log.most_trips if log else math.inf)
-        rows = body.advance(done, int(min(most + 1, left)), trips.start, trips.step, engine.stream, numbers)
+        rows = rows_of(most + 1)
         if len(rows) > most or (
             self.skipped
             and not (

@@ -19,7 +19,7 @@ from mgpu_kernel.graph.nodes import BOOL, FUSABLE, U32, VIEWS, Node, ancestry, s
 if TYPE_CHECKING:
     from mgpu_kernel.engine.core import Engine
 
-_A_LOAD = 8  # additions that a CPU does in the time that it takes to load an element
+_A_LOAD, _A_LOAD_ON_A_GPU = 8, 16  # additions, in the time that it takes to load an element
 
 
 class Slot(NamedTuple):
@@ -162,14 +162,14 @@ class Body:
 
         @functools.cache
         def stays_pending(node: Node) -> bool:
-            is_expansion = node.depth < 4 and expands(node)
-            is_expansion = is_expansion and (self._engine.uses_gpu() or not is_dearer_than(node, _A_LOAD))
+            a_load = _A_LOAD_ON_A_GPU if self._engine.uses_gpu() else _A_LOAD
+            is_expansion = node.depth < 4 and expands(node) and not is_dearer_than(node, a_load)
             cheap = (
                 node.kind in FUSABLE
                 and node.size > 1
                 and (node.kind in VIEWS or is_scaling(node) or is_expansion)
             )
-            return not node.stored and (cheap or node.kind == "reshape")
+            return cheap or node.kind == "reshape"
 
         reached = ancestry(invariants, lambda node: node.inputs if stays_pending(node) else ())
         hoisted = [node for node in reached if not stays_pending(node)]

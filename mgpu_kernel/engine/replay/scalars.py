@@ -33,7 +33,7 @@ def compile_scalars(
 ) -> Advance:
     if not (carried or guards or parameters):
         return lambda first, count, start, step, stream, state: [()] * count
-    scope: dict[str, Any] = {**formulas.FUNCTIONS, "math": math, "cmath": cmath, "float32": np.float32}
+    scope = scalar_scope()
     names = {counter: "counter"} | {
         node: f"((stream + {k + 1}) & 0xFFFFFFFF)" for k, node in enumerate(draws)
     }
@@ -46,7 +46,7 @@ def compile_scalars(
             name = names[node] = f"value{len(names)}"
             if inputs_of(node):
                 lines.append(
-                    f"{name} = {_formula(node, inputs_of(node), [names[x] for x in inputs_of(node)], scope)}"
+                    f"{name} = {formula_of(node, inputs_of(node), [names[x] for x in inputs_of(node)], scope)}"
                 )
             else:
                 scope[name] = number_of(node.root)
@@ -74,23 +74,38 @@ def advance(first, count, start, step, stream, state):
         pass  # ordinary execution knows what 1/0 and sqrt(-1) give
     return rows
 """
-    exec(_compiled(source), scope)
+    exec(compiled(source), scope)
     return scope["advance"]
 
 
+def scalar_scope() -> dict[str, Any]:
+    """The names that formulas use."""
+    return {**formulas.FUNCTIONS, "math": math, "cmath": cmath, "float32": np.float32}
+
+
 @functools.lru_cache(256)
-def _compiled(source: str) -> CodeType:
+def compiled(source: str) -> CodeType:
     return compile(source, "<scalars>", "exec")
 
 
-def _formula(node: Node, sources: Sequence[Node], operands: list[str], scope: dict[str, Any]) -> str:
+def formula_of(
+    node: Node,
+    sources: Sequence[Node],
+    operands: list[str],
+    scope: dict[str, Any],
+    *,
+    is_careful: bool = False,
+) -> str:
+    """One element of a node in Python. Unless it `is_careful`, it raises an error where Python's numbers do."""
     if node.kind == "reshape":
         return operands[0]
     if node.dtype == I32 and node.attrs == (
         "plus",
     ):  # only a count of our own; users' integers add as doubles
         return " + ".join(operands)
-    plain = all(each.dtype in (F64, BOOL) for each in sources)
+    plain = node.attrs == ("select",) or (
+        not is_careful and all(each.dtype in (F64, BOOL) for each in sources)
+    )
     if plain and node.kind == "cast" and node.dtype in (F64, F32):
         return f"float({operands[0]})" if node.dtype == F64 else f"float(float32({operands[0]}))"
     if plain and node.kind == "map" and (formula := OPERATIONS[node.attrs[0]].scalar):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mgpu_kernel.backends.gpu.capabilities import Unfit
@@ -15,6 +17,7 @@ from mgpu_kernel.engine.replay.on_cpu import CpuSteppers
 from mgpu_kernel.engine.replay.on_gpu import GpuReplay
 from mgpu_kernel.engine.replay.stencil import Stencil
 from mgpu_kernel.engine.replay.stepper import Stepper
+from mgpu_kernel.engine.replay.watched import SLICE_COST, Watched
 from mgpu_kernel.engine.schedule import schedule
 from mgpu_kernel.graph.kernel import Kernel
 
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
 
 STENCIL_COMPILE_SECONDS = 0.08
 _WORTH_SPLITTING = 0.85  # of the time of a trip
+_FEWEST_TILED = 4  # trips in a row
+_LIKELY_GUARDED = 200  # trips, before any has run
 
 
 class Steppers:
@@ -32,29 +37,33 @@ class Steppers:
         self.engine, self.body = engine, body
         self.is_hot = is_hot  # its earlier runs have earned a longer compile
         self.kernels = schedule(body.targets, engine.target(gpu=False))
-        self._on_gpu: Stepper | None = None
+        self._on_gpu: dict[bool, Stepper] = {}  # by whether it was made to try tiles
         self._on_cpu: CpuSteppers | None = None
         self._refusal = ""
+        self._last_length = math.inf  # of the loop's run before this one
 
-    def rest(self, is_hot: bool) -> None:
-        """The loop has ended: let go of its memory."""
-        if self._on_gpu is not None:
-            self._on_gpu.rest()
-        self._on_gpu = self._on_gpu if self.is_hot == is_hot else None
-        self._on_cpu, self.is_hot = None, is_hot
+    def rest(self, is_hot: bool, length: int) -> None:
+        """The loop has ended after so many trips: let go of its memory."""
+        for stepper in self._on_gpu.values():
+            stepper.rest()
+        self._on_cpu, self.is_hot, self._last_length = None, is_hot, length
 
-    def choose(self, trips: float, resident: list[bool]) -> Stepper:
-        """For about so many more trips. `resident` says which carried arrays are on the GPU now."""
+    def choose(self, trips: float, done: int, resident: list[bool], lasts: Callable[[int], bool]) -> Stepper:
+        """For about so many more trips. `resident` says which carried arrays are on the GPU now.
+
+        `lasts` tells whether so many trips in a row pass the guards that the host checks.
+        """
         engine = self.engine
         absent = [node for (node, _), there in zip(self.body.carried, resident, strict=True) if not there]
         against_gpu = self._refusal or engine.against_gpu(self.kernels, repeats=trips, absent=absent)
-        if not against_gpu and self._on_gpu is None:
+        if not against_gpu:
             try:
-                self._on_gpu = self._for_gpu(trips)
+                tiles = True in self._on_gpu or self._is_worth_tiles(trips, done, lasts)
+                if tiles not in self._on_gpu:
+                    self._on_gpu[tiles] = self._for_gpu(trips, tiles)
+                return self._on_gpu[tiles]
             except Unfit as unfit:
                 against_gpu = self._refusal = str(unfit)
-        if not against_gpu and self._on_gpu:
-            return self._on_gpu
         if self._refusal and (
             engine.settings.device == "gpu" or any(node.pinned for node in self.body.targets)
         ):
@@ -62,15 +71,26 @@ class Steppers:
         self._on_cpu = self._on_cpu or CpuSteppers(engine, self.body, self.kernels, against_gpu)
         return self._on_cpu.choose(trips)
 
-    def _for_gpu(self, trips: float) -> Stepper:
+    def _is_worth_tiles(self, trips: float, done: int, lasts: Callable[[int], bool]) -> bool:
+        gpu, fewest = self.engine.placement.require(), _FEWEST_TILED
+        seconds = sum(gpu_seconds(gpu, kernel) for kernel in self.kernels)
+        if self.engine.settings.loops != "always" and _has_tail(self.body):
+            fewest = max(fewest, int(2 * SLICE_COST / seconds))
+        if self.body.failure is not None:
+            trips = min(trips, _LIKELY_GUARDED + done)
+            if max(self._last_length, done) < fewest:
+                return False
+        return (self.is_hot or trips * seconds > STENCIL_COMPILE_SECONDS) and lasts(fewest)
+
+    def _for_gpu(self, trips: float, tiles: bool) -> Stepper:
         kernels = self._gpu_kernels(self.body)
-        plain = functools.partial(_gpu_stepper, self.engine, self.body, kernels, trips, self.is_hot)
+        plain = functools.partial(_gpu_stepper, self.engine, self.body, kernels, tiles)
         if columns := Columns.of(self.body):
             with contextlib.suppress(Unfit):
                 fewer, gpu = self._gpu_kernels(columns.body), self.engine.placement.require()
                 before, after = (sum(gpu_seconds(gpu, x) for x in each) for each in (kernels, fewer))
                 if after < _WORTH_SPLITTING * before and trips * (before - after) > SPLITTING_SECONDS:
-                    inner = _gpu_stepper(self.engine, columns.body, fewer, trips, self.is_hot)
+                    inner = _gpu_stepper(self.engine, columns.body, fewer, tiles)
                     return ByColumn(self.body, columns, inner, before - after, plain)
         return plain()
 
@@ -87,11 +107,18 @@ class Steppers:
         return kernels
 
 
-def _gpu_stepper(engine: Engine, body: Body, kernels: list[Kernel], trips: float, is_hot: bool) -> Stepper:
+def _has_tail(body: Body) -> bool:
+    """Whether it does more than change its grids, all of about one size."""
+    sizes = [after.size * (after.kind != "scatter") for before, after in body.carried if after is not before]
+    return body.failure is not None or 2 * min(sizes, default=0) <= max(sizes, default=0)
+
+
+def _gpu_stepper(engine: Engine, body: Body, kernels: list[Kernel], tiles: bool) -> Stepper:
     if fits_one_kernel(body, kernels, engine.capabilities().bindings):
         return InKernel(engine, body, kernels[0], "")
-    seconds = trips * sum(gpu_seconds(engine.placement.require(), kernel) for kernel in kernels)
-    if is_hot or seconds > STENCIL_COMPILE_SECONDS:
+    if tiles:
         with contextlib.suppress(Unfit):
             return Stencil(engine, body)
+        with contextlib.suppress(Unfit):
+            return Watched(engine, body, sum(gpu_seconds(engine.placement.require(), x) for x in kernels))
     return GpuReplay(engine, body, kernels)

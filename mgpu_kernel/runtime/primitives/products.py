@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.array_formulas import are_adjoints
 from mgpu_kernel.graph.nodes import Shape, complex_type, pad, trim
 from mgpu_kernel.runtime.primitives.base import Array, apply, as_type, floating_type, operand, pinned_as
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape, m
-from mgpu_kernel.runtime.primitives.views import permute
-from mgpu_kernel.runtime.values import Value, normalize
+from mgpu_kernel.runtime.primitives.generators import full
+from mgpu_kernel.runtime.primitives.views import permute, view
+from mgpu_kernel.runtime.values import Value, normalize, shape_of
+
+_MOST_SHIFTS = 9  # taps
 
 
 def floats(*values: Value) -> list[Array]:
@@ -52,7 +58,43 @@ def convolve(value: Value, kernel: Value, starts: Sequence[int], shape: Shape) -
     if not x.size or not weights.size:
         return pinned_as(normalize(np.zeros(shape, x.dtype)), [value, kernel])
     rank = max(len(x.shape), len(weights.shape))
-    return normalize(apply("conv", [x, weights], trim(shape), x.dtype, *(*starts, *[0] * rank)[:rank]))
+    starts = (*starts, *[0] * rank)[:rank]
+    if _is_small_stencil(x, weights, shape):
+        taps = weights.gather("A convolution in a loop") if isinstance(weights, Lazy) else weights
+        if np.isfinite(taps).all():  # since they also multiply the zeros beyond the edges
+            taps = taps.reshape(pad(taps.shape, rank), order="F")
+            return pinned_as(_by_shifts(x, taps, starts, trim(shape)), [weights])
+    return normalize(apply("conv", [x, weights], trim(shape), x.dtype, *starts))
+
+
+def _is_small_stencil(x: Array, weights: Array, shape: Shape) -> bool:
+    """Whether a loop that is traced for a GPU applies a few fixed weights to a real grid."""
+    if not (isinstance(x, Lazy) and x.node.varies and x.node.labels is None and x.engine.uses_gpu()):
+        return False
+    is_fixed = not isinstance(weights, Lazy) or not (weights.node.varies or weights.node.labels is not None)
+    is_grid = min(x.size, math.prod(shape)) > _MOST_SHIFTS and x.engine.speculation is None
+    return is_fixed and is_grid and weights.size <= _MOST_SHIFTS and x.dtype.kind == "f"
+
+
+def _by_shifts(x: Lazy, weights: np.ndarray, starts: Sequence[int], shape: Shape) -> Value:
+    """A sum of shifted copies, which fuses with the rest of a loop's trip, and keeps its tiles."""
+    counts, extents, terms = pad(shape, weights.ndim), pad(x.shape, weights.ndim), []
+    for tap in np.ndindex(weights.shape):
+        shifts = [start - at for start, at in zip(starts, tap, strict=True)]
+        inside = [
+            (max(-shift, 0), 1, min(count, extent - shift) - max(-shift, 0))
+            for shift, count, extent in zip(shifts, counts, extents, strict=True)
+        ]
+        if all(count > 0 for _, _, count in inside):
+            part = view(
+                x, [(low + shift, 1, count) for (low, _, count), shift in zip(inside, shifts, strict=True)]
+            )
+            if shape_of(part) != shape:
+                part = apply(
+                    "update", [operand(full(shape, 0.0, x.dtype)), operand(part)], shape, x.dtype, *inside
+                )
+            terms.append(m.times(part, normalize(np.full((1, 1), weights[tap]))))
+    return functools.reduce(m.plus, terms) if terms else full(shape, 0.0, x.dtype)
 
 
 def fft(value: Value, axis: int, inverse: bool = False) -> Value:
