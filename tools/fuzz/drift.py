@@ -14,12 +14,12 @@ from tools.fuzz.program import CLASSES, Block, Program, Statement
 
 _SCALARS = (
     "0|1|2|3|-1|-2|0.5|7|NaN|Inf|-Inf|true|false|2i|1-1i|complex(2, 0)|single(2)|int8(3)|uint8(200)|"
-    "int32(-4)|'a'"
+    "int32(-4)|'a'|int64(-7)|uint64(5)|intmax('uint64') - 2"
 )
 _VECTORS = (
     "1:3|[3 1 2]|[2;1;2]|(1:4)'|[1 NaN -1]|[true false true]|[0 0 0]|[1i 2 3]|single([1 2 3])|int16([1 -2 3])|"
     "'abc'|1:20|(20:-1:1)'|mod(1:20, 3) == 0|mod((1:20)*7, 5)|[1 2]|[2;1]|(1:20)*1i|uint8(1:20)|[0.5 1.5 2]|"
-    "complex(1:3, 0)|complex(1:20, 0)"
+    "complex(1:3, 0)|complex(1:20, 0)|int64([3 -1 2])|intmax('int64') - int64(1:20)"
 )
 _MATRICES = (
     "magic(3)|[1 2; 3 4]|[1 2 3; 4 5 6]|eye(3)|magic(3) > 4|[1i 0; 2 1]|magic(5)|mod(magic(20), 3)|ones(3, 20)|"
@@ -58,13 +58,15 @@ _OF_TWO = (
 _VALUES = (
     "#E(#I)|#E(#I)|#E(#I, #I)|#E(#I, #I, #I)|#E'|#E.'|[#T, #T]|[#T; #T]|#T.^2|sum(#T, 2)|max(#T, [], 2)|#T:#T|"
     "zeros(n, 2)|ones(n)|eye(n)|reshape(#T, [], 1)|reshape(#T, n, [])|repmat(#T, 1, n)|size(#T, n)|find(#T, 1)|"
-    "circshift(#T, n)|sum(#T, 'all')|norm(#T, 1)|s.a|s.b|s(n).a|s.b(#I)|[s.a]|c{n}|c{end}|c(n)|{#T, #T}|numel(c)|"
+    "circshift(#T, n)|sum(#T, 'all')|s.a|s.b|s(n).a|s.b(#I)|[s.a]|c{n}|c{end}|c(n)|{#T, #T}|numel(c)|"
     "isfield(s, 'a')|arrayfun(@(u) u + #T, #E)|cellfun(@numel, c)|cellfun(@(u) u(1), c)|arrayfun(f, #E)|feval(f, #T)|"
     "bsxfun(@plus, #T, #T)|sort(#T, 'descend')|cat(3, #T, #T)|accumarray(#E(:), 1)|depth(n, #T)|counted(#T, #T)|"
-    "strcmp(#T, c)|sub2ind([3 3], #T, n)|randi(9, 1, n)|permute(#T, [2 1 3])|struct('a', #T, 'b', #T)|bitshift(#T, n)"
+    "strcmp(#T, c)|sub2ind([3 3], #T, n)|randi(9, 1, n)|permute(#T, [2 1 3])|struct('a', #T, 'b', #T)|bitshift(#T, n)|"
+    "relayed(#T)|relayed(#T, #T)|checked(#T)|checked(#T, n)|checked(#T, 'by', #T)|checked(#T, n, by=#T)|int64(#T)"
 )
 _ROUNDED = (
-    "sqrt(#T)|log(#T)|#T.^#T|#T^#T|mean(#T)|norm(#T)|exp(#T)|var(#T)|atan2(#T, #T)|#T/p|(#E*#E' + 9)\\#T"
+    "sqrt(#T)|log(#T)|#T.^#T|#T^#T|mean(#T)|norm(#T)|norm(#T, 1)|"
+    "exp(#T)|var(#T)|atan2(#T, #T)|#T/p|(#E*#E' + 9)\\#T"
 )
 _SUBSCRIPTS = (
     "n|n|k|1|2|end|end-1|:|:|1:n|n:end|end:-1:1|[2 1]|[n n]|x|p|x > 1|[]|1:2:end|[1 2; 2 1]|1:k|k:k+1"
@@ -90,6 +92,13 @@ _FUNCTIONS: dict[str, Statement] = {
         ("changed", "u = changed(u, n)", "if isstruct(u), u(1).b(n) = 9; else, u(n) = 9; end"),
         ("depth", "u = depth(n, u)", "if n > 0, u = -depth(n - 1, u); end"),
         ("counted", "u = counted(varargin)", "persistent m; m = rem([m(1:min(end, 2)) nargin], 5); u = m;"),
+        ("relayed", "varargout = relayed(varargin)", "varargout{1} = pick(varargin{:});"),
+        (
+            "checked",
+            "u = checked(u, n, o)",
+            "arguments, u (1,:), n (1,1) double {mustBePositive} = 1, o.by {mustBeFinite} = 2, end\n"
+            "u = u*n + o.by + nargin;",
+        ),
         ("outer", "u = outer(u)", "for j = 1:2, inner(j); end\nfunction inner(j), u = u*j; end"),
     ]
 }
@@ -163,4 +172,6 @@ class DriftWriter:
         for _ in range(self.random.randint(2, 9)):
             body.insert(self.random.randint(0, len(body)), self._change())
         body.append("if numel(x) + numel(y) + numel(A) + numel(B) + numel(p) + numel(q) > 3000, break, end")
-        return Program({}, _FUNCTIONS, [[*starts.values(), [(f"for k = 1:{_TRIPS}", body)]]], 0.0, suits_octave=False)
+        return Program(
+            {}, _FUNCTIONS, [[*starts.values(), [(f"for k = 1:{_TRIPS}", body)]]], 0.0, suits_octave=False
+        )

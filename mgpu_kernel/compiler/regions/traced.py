@@ -229,7 +229,7 @@ def _update(scope: Scope, node: Node, x: Array, value: Array) -> Array:
 
 def _position(scope: Scope, number: Number, extent: int) -> Whole:
     """A subscript that the body has checked, from 0. It is clamped, in case that guard comes later."""
-    position = scope.code.typed(number).to(I64) - 1
+    position = scope.code.typed(number).real.to(I64) - 1
     return select((position < 0) | (position >= extent), 0, position)
 
 
