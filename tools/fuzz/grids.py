@@ -1,7 +1,7 @@
 """Random time-stepping loops on grids of several tiles, which are entered again with other values and sizes.
 
 Every value is a small whole number, so that all paths agree exactly. The state is `u`, `v`, the pages `f` and
-the logical `b`. `X`, `r`, `c`, `J` and `K` are only read. A trip's stages are read both in place and from neighbours.
+the logical `b`. `X`, `r`, `c`, `I` and `J` are only read. A trip's stages are read both in place and from neighbours.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ class GridWriter(Chance):
             *(f"{name} = {self._data(*shape)};" for name, shape in arrays.items()),
             *(["X(3, 2) = Inf; X(end) = NaN;"] if self.flavour == "nonfinite" else []),
             "f = cat(3, u, v, X); b = real(v) > 7; wall = real(X) > 12;",
-            "[J, K] = meshgrid(1:n, 1:m);",
+            "[J, I] = meshgrid(1:n, 1:m);",
             "Ex = u(:, 2:end); Ey = v(2:end, :); Xs = X; at = mod((1:m)' * 3, m) + 1; h = [];",
             f"p = {self.pick('2', 'double(max(real(r)))')}; q = 1; g = u(wall);",
             "t = 0; R = zeros(30, 12); e = zeros(1, 30);",
@@ -110,7 +110,7 @@ class GridWriter(Chance):
         name = self._array()
         if self.style == "elements" and not name.startswith(("X", "Y")):
             return self.pick(name, f"{name} .* wall", f"({name} + r)")
-        others = f"{name} .* b", f"({name} - c)", f"({name} + mod(J, 3) .* (K > 4))"
+        others = f"{name} .* b", f"({name} - c)", f"({name} + mod(J, 3) .* (I > 4))"
         return self.pick(name, name, *(self._moved(name) for _ in range(4)), *others)
 
     def _sum(self) -> str:

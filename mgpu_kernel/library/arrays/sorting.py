@@ -157,7 +157,8 @@ def _quick_sort(*args: Value) -> Value | None:
     if len(args) == 1 and is_small(x := args[0], C128) and 1 in x.shape:  # as eigenvalues and roots are
         values = x.ravel()
         if cmath.isfinite(sum(values.tolist())):
-            return values[np.lexsort((np.arctan2(values.imag, values.real), abs(values)))].reshape(x.shape)
+            order = np.lexsort((np.arctan2(values.imag, values.real), abs(values)))
+            return normalize(values[order].reshape(x.shape))
     return None
 
 
