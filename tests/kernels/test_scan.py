@@ -54,3 +54,13 @@ def test_compaction(computed, rng, count, share):
     assert_array_equal(found.ravel(), x[x < share])
     found = computed("compress", f"y = find(x < {share});")
     assert_array_equal(found.ravel(), np.flatnonzero(x < share) + 1)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("shape", [(3000, 1), (400_001, 1), (3, 50_000)])
+def test_running_sums_of_weights_never_fall(computed, rng, shape, dtype):
+    weights = (np.exp(8 * rng.normal(size=shape).clip(max=1)) * (rng.random(shape) < 0.7)).astype(dtype)
+    axis = int(np.argmax(shape))
+    steps = np.diff(computed("scan", f"y = cumsum(w, {axis + 1});", w=weights), axis=axis)
+    assert steps.min() == 0
+    assert not steps[np.delete(weights, 0, axis) == 0].any()

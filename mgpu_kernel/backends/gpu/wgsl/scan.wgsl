@@ -1,17 +1,18 @@
-alias Value = $kind;
+alias Item = $item;  // an element
+alias Value = $kind;  // a total
 
 const TOTALS_ONLY: bool = $totals_only;
 const ANY_ORDER: bool = $any_order;
 const NEXT_LANE: i32 = select(1, SLOTS, STRIDED);
 
-var<workgroup> staged: array<Value, 256 * EACH>;
+var<workgroup> staged: array<Item, 256 * EACH>;
 var<workgroup> lane_totals: array<Value, 256>;
 
-fn element(line: i32, k: i32) -> Value {
+fn element(line: i32, k: i32) -> Item {
 $element
 }
 
-fn put(line: i32, k: i32, value: Value) {
+fn put(line: i32, k: i32, value: $written) {
 $put
 }
 
@@ -20,17 +21,17 @@ fn combine(a: Value, b: Value) -> Value {
 }
 
 // Beyond the end of a line there is only what changes nothing.
-fn fetch(nth: i32, first_line: i32, start: i32) -> Value {
+fn fetch(nth: i32, first_line: i32, start: i32) -> Item {
     let k = start + step_of(nth);
     let value = element(min(first_line + slot_of(nth), $lines - 1), min(k, $length - 1));
-    return select($identity, value, k < $length);
+    return select($nothing, value, k < $length);
 }
 
 fn deliver(nth: i32, first_line: i32, start: i32) {
     let line = first_line + slot_of(nth);
     let k = start + step_of(nth);
     if line < $lines && k < $length {
-        put(line, k, staged[nth]);
+        put(line, k, $delivered);
     }
 }
 
@@ -70,7 +71,7 @@ $entry
         $stage
         workgroupBarrier();
         for (var j = 0; j < EACH; j++) {
-            total = combine(total, staged[mine + j * NEXT_LANE]);
+            total = combine(total, $staged);
         }
         scan_lanes(thread, lane, total);
         total = carry;
@@ -80,8 +81,8 @@ $entry
                 total = combine(total, lane_totals[thread - NEXT_LANE]);
             }
             for (var j = 0; j < EACH; j++) {
-                total = combine(total, staged[mine + j * NEXT_LANE]);
-                staged[mine + j * NEXT_LANE] = total;
+                total = combine(total, $staged);
+                staged[mine + j * NEXT_LANE] = $total;
             }
             workgroupBarrier();
             for (var j = 0; j < EACH; j++) {
@@ -94,6 +95,6 @@ $entry
         carry = lane_totals[last_lane];
     }
     if TOTALS_ONLY && lane == 0 && line < $lines {
-        put(line, part, carry);
+        put(line, part, $carried);
     }
 }

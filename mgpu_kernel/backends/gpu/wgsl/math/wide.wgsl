@@ -54,3 +54,15 @@ fn wide_times_{T}(a: vec2<{T}>, b: vec2<{T}>) -> vec2<{T}> {
     let product = exact_product_{T}(a.x, b.x);
     return vec2(product.x, hide_{T}(fma(a.x, b.y, fma(a.y, b.x, product.y))));
 }
+
+// A running sum and all that its roundings have lost. However its terms were grouped it then rounds to the same
+// number, so running sums of terms that are not negative never fall.
+fn running_plus_{T}(a: vec2<{T}>, b: vec2<{T}>) -> vec2<{T}> {
+    let sum = exact_sum_{T}(a.x, b.x);
+    return vec2(sum.x, sum.y + (a.y + b.y));
+}
+
+// Beside Inf, what was lost is NaN.
+fn running_total_{T}(a: vec2<{T}>) -> {T} {
+    return select(a.x, hide_{T}(a.x) + hide_{T}(a.y), isfinite_{T}(a.y));
+}
