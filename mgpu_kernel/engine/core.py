@@ -77,6 +77,14 @@ class Speculation(Protocol):
     def refuse(self) -> NoReturn: ...
 
 
+class Supply(Protocol):
+    """Random numbers that were made ahead. A loop carries their state as it does a variable."""
+
+    def get(self) -> Any: ...
+
+    def set(self, state: Any) -> None: ...
+
+
 class Engine:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -92,6 +100,7 @@ class Engine:
         self.made = self.made_elements = 0  # how many large nodes it has made, and their sizes added up
         self.scheduled = 0  # how often it has computed some
         self.key, self.stream = (0, 0), 0  # of the Philox generator
+        self.supply: Supply | None = None
         self.locate: Callable[[], Site | None] = lambda: None  # where the user's code now stands
         self.variables: Callable[[], Iterable[tuple[str, Any]]] = tuple
         self._leaves: weakref.WeakValueDictionary[int, Node] = weakref.WeakValueDictionary()

@@ -64,6 +64,14 @@ class Execution:
             if reason:
                 self._on_cpu(kernel, reason)
 
+    def run_on_gpu(self, kernels: list[Kernel]) -> None:
+        """For work that has no form on the CPU. It raises `Unfit`, and makes no room by moving arrays out."""
+        device = self.engine.placement.require()
+        plans = [gpu_kernels.plan(kernel, self.build) for kernel in kernels]
+        device.compile([each for plan in plans for each in plan])
+        for kernel, dispatches in zip(kernels, plans, strict=True):
+            self._on_gpu(kernel, dispatches, device, apart=False)
+
     def _start_compiling(self, kernels: list[Kernel]) -> None:
         """The first time that a schedule runs, its shaders are compiled side by side."""
         device = self.engine.placement.require()
@@ -133,19 +141,21 @@ class Execution:
         device = self.engine.placement.require()
         try:
             dispatches, apart = self._plan(kernel, device)
+            expected = self._reference(kernel) if self.engine.settings.check == "on" else None
             try:
-                self._on_gpu(kernel, dispatches, device, apart=apart)
+                op = self._on_gpu(kernel, dispatches, device, apart=apart)
             except DeviceFull:
                 self.engine.evict(keep=kernel.inputs)
-                self._on_gpu(kernel, dispatches, device, apart=apart)
+                op = self._on_gpu(kernel, dispatches, device, apart=apart)
+            if expected is not None:
+                self._compare(op, kernel, *expected)
         except Unfit as unfit:
             return str(unfit)
         return ""
 
-    def _on_gpu(self, kernel: Kernel, dispatches: list[Dispatch], device: Device, *, apart: bool) -> None:
+    def _on_gpu(self, kernel: Kernel, dispatches: list[Dispatch], device: Device, *, apart: bool) -> Op:
         """`apart` submits each dispatch by itself."""
         capabilities = self.build.capabilities
-        expected = self._reference(kernel) if self.engine.settings.check == "on" else None
         shaders = device.start_compiling(dispatches)
         is_late = not apart and device.would_wait(shaders)
         buffers = {}
@@ -176,8 +186,7 @@ class Execution:
                 )
             self.journal.plan.adapter = device.name
             self._commit(kernel, "buffer", [buffers[node] for node in kernel.outputs])
-        if expected is not None:
-            self._compare(op, kernel, *expected)
+        return op
 
     def _record(
         self,

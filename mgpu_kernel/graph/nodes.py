@@ -35,6 +35,8 @@
 | substitute | triangle b           | lower, unit, adjoint            | a triangular solve                           |
 | eliminate  | a b                  | the margin of doubt             | a solve of each small page                   |
 | jacobi     | a                    | how many rows count             | each small page, its columns made orthogonal |
+| twister    | its state            |                                 | on a GPU only: that, and the words after it  |
+| twisted    | words first tables   | "uniform" or "normal"           | on a GPU only: a draw for each pair, or NaN  |
 | repeat     | what the loop reads  | a `Repeat`                      | a loop in each element: see `repeat.py`      |
 """
 

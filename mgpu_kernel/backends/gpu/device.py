@@ -325,11 +325,11 @@ class Device:
         return buffer
 
     @_watched
-    def download(self, buffer: Buffer, count: int) -> np.ndarray:
-        """The first elements of a buffer, in its storage type."""
+    def download(self, buffer: Buffer, count: int, first: int = 0) -> np.ndarray:
+        """Some elements of a buffer, in its storage type. Those of a split one are from its start."""
         result, most = np.empty(count, buffer.dtype), self.capabilities.binding_bytes // buffer.dtype.itemsize
         for start, part in zip(range(0, count, most), buffer.parts, strict=False):
-            self._read(part.raw, result[start : start + most])
+            self._read(part.raw, result[start : start + most], first * buffer.dtype.itemsize)
         return result
 
     @_watched
@@ -359,14 +359,14 @@ class Device:
         self._readings[staging] = raw.Reading(self._device, staging, size)
         return self._readings[staging]
 
-    def _read(self, source: Any, result: np.ndarray) -> np.ndarray:
+    def _read(self, source: Any, result: np.ndarray, offset: int = 0) -> np.ndarray:
         """Through two kept staging buffers: the device fills one while the host empties the other."""
         target = result.view(np.uint8)
         starts = range(0, target.size, _STAGING_BYTES)
 
         def request(number: int) -> raw.Reading:
             size = min(_STAGING_BYTES, target.size - starts[number])
-            return self._request(source, starts[number], size, self._staging[number % 2])
+            return self._request(source, offset + starts[number], size, self._staging[number % 2])
 
         ahead = request(0)
         for number, start in enumerate(starts):

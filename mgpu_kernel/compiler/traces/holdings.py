@@ -13,6 +13,7 @@ from mgpu_kernel.runtime.objects.instances import Instance
 from mgpu_kernel.runtime.values import Value, numel
 
 GLOBAL = "global "  # before the name of a global that the frame does not declare
+SUPPLY = "the draws"  # stands for the engine's `supply`
 
 
 class Holdings:
@@ -23,6 +24,8 @@ class Holdings:
         self._histories: dict[str, tuple[Value, Value]] = {}  # each vector that was last set, with its room
 
     def get(self, name: str) -> Value | None:
+        if name == SUPPLY:
+            return (supply := context.active.engine.supply) and supply.get()
         if name in self.handles:
             return self.handles[name].fields.copy()
         if name.startswith(GLOBAL):
@@ -30,7 +33,9 @@ class Holdings:
         return self.frame.get(name)
 
     def set(self, name: str, value: Value | None) -> None:
-        if name in self.handles:
+        if name == SUPPLY and (supply := context.active.engine.supply):
+            supply.set(value)
+        elif name in self.handles:
             self.handles[name].fields = value.copy() if type(value) is dict else {}
         elif name.startswith(GLOBAL):
             context.active.globals[name.removeprefix(GLOBAL)] = value
@@ -68,7 +73,8 @@ class Snapshot(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return 8 * sum(numel(leaf) for value in self.values.values() for leaf in leaves_of(value))
+        changing = (value for name, value in self.values.items() if name != SUPPLY)
+        return 8 * sum(numel(leaf) for value in changing for leaf in leaves_of(value))
 
     def restore(self) -> None:
         context.active.engine.stream = self.stream

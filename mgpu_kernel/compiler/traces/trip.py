@@ -18,7 +18,7 @@ from mgpu_kernel.compiler.leaves import (
     outline_of,
 )
 from mgpu_kernel.compiler.loop_names import LoopNames
-from mgpu_kernel.compiler.traces.holdings import Holdings, Snapshot
+from mgpu_kernel.compiler.traces.holdings import SUPPLY, Holdings, Snapshot
 from mgpu_kernel.compiler.traces.log import FailedReport, Log, Queued, run_at
 from mgpu_kernel.compiler.traces.replay import Assumed, Key, Leaf, Replay, identity_of
 from mgpu_kernel.compiler.traces.reports import Report
@@ -57,6 +57,7 @@ class TracedTrip:
             name for name in names.only_read - frame.links.keys() if _is_device_scalar(frame.get(name))
         }
         assigned = names.assigned | settings | self.lessons.outside | holdings.handles.keys()
+        assigned |= {SUPPLY} if holdings.get(SUPPLY) else set()
         absent = {
             name for name in assigned - names.temporaries - names.stored_into if holdings.get(name) is None
         }
@@ -214,7 +215,7 @@ class TracedTrip:
             if start is not end:
                 lessons.constant.discard(key)
             elif key not in lessons.constant | lessons.changing and start is not self.starts[key[0]]:
-                if start.size > 1 and start.node in used and key[0] not in self.capacities:
+                if start.size > 1 and start.node in used and key[0] not in (*self.capacities, SUPPLY):
                     lessons.constant.add(key)
         return lessons.constant != before
 

@@ -165,7 +165,8 @@ class GpuReplay(Stepper):
             self.engine.residence.on_host(node, "It was stored at another precision.")
             node.buffer = None
         self.engine.residence.on_device(node, self.gpu, self.capabilities)
-        if alone and holds_attribute_alone(node, "buffer"):
+        before, after = self.body.carried[at]
+        if after is before or (alone and holds_attribute_alone(node, "buffer")):
             return node.buffer
         own = self._allocate(node)
         self.gpu.copy(node.buffer, own)

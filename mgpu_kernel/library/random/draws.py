@@ -12,7 +12,7 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.library.random.control import legacy_control
-from mgpu_kernel.library.random.streams import LARGEST_HOST_DRAW, Streams, draw, host_stream
+from mgpu_kernel.library.random.streams import LARGEST_HOST_DRAW, Streams, draw, host_stream, suits_a_gpu
 from mgpu_kernel.library.random.twister import Twister
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
@@ -168,6 +168,8 @@ def small_draw(normal: bool) -> Callable[..., Value | None]:
             active.effects += 1
             return (streams.normal_host or streams.host).normal() if normal else streams.host.uniform()
         if rows.is_integer() and columns.is_integer() and 0 < rows <= rows * columns <= LARGEST_HOST_DRAW:
+            if suits_a_gpu(int(rows * columns)):
+                return None
             host, count = host_stream("normal" if normal else "uniform"), int(rows * columns)
             values = host.normals(count) if normal else host.uniform(count)
             return values.reshape(int(columns), int(rows)).T

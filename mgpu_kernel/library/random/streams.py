@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from mgpu_kernel.compiler.warmth import Warmth
-from mgpu_kernel.graph.nodes import F32, F64, Shape
+from mgpu_kernel.graph.nodes import F32, F64, Shape, trim
 from mgpu_kernel.library.random.twister import Twister
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
@@ -15,6 +15,7 @@ from mgpu_kernel.runtime.primitives.base import check_fits
 from mgpu_kernel.runtime.values import Value, normalize, to_float
 
 LARGEST_HOST_DRAW = 1 << 16  # while the user has not seeded
+_LEAST_ON_A_GPU = 1 << 15
 _LARGEST_SINGLE_BELOW_ONE = np.float32(1 - 2.0**-24)
 _SLOW_DRAW = (
     "A large seeded draw was made on the CPU, to follow MATLAB's stream. "
@@ -67,11 +68,32 @@ def numpy_generator() -> np.random.Generator:
     return np.random.default_rng(int(to_float(draw("uniform", (1, 1))) * 2**53))
 
 
+def suits_a_gpu(count: int) -> bool:
+    """Whether a draw from MATLAB's stream is large, and a GPU that has doubles is at work."""
+    engine = context.active.engine
+    if count < _LEAST_ON_A_GPU or not engine.uses_gpu() or engine.is_drafting:
+        return False
+    capabilities = engine.capabilities()
+    return "shader-f64" in capabilities.features and not capabilities.single
+
+
+def _on_gpu(kind: str, shape: Shape, dtype: np.dtype) -> Value | None:
+    from mgpu_kernel.library.random.ahead import Ahead
+
+    values = context.active.state(Ahead).draw(context.active.state(Streams).source(kind), kind, trim(shape))
+    if values is None or dtype != F32:
+        return values
+    rounded = prims.cast(values, F32)
+    return prims.m.min(rounded, float(_LARGEST_SINGLE_BELOW_ONE)) if kind == "uniform" else rounded
+
+
 def draw(kind: str, shape: Shape, dtype: np.dtype = F64, pinned: bool = False) -> Value:
     """A "uniform" or "normal" array."""
     count = math.prod(shape)
     if not context.active.state(Streams).uses_host(count, pinned):
         return prims.random(kind, shape, dtype, pinned)
+    if suits_a_gpu(count) and (ahead := _on_gpu(kind, shape, dtype)) is not None:
+        return ahead
     if count > LARGEST_HOST_DRAW:
         check_fits(shape, F64)
         notes = context.active.engine.plan.notes

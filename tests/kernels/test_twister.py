@@ -1,0 +1,67 @@
+"""Seeded draws that a GPU makes are those of MATLAB's stream, and leave it where the host would have."""
+
+import numpy as np
+import pytest
+
+from mgpu_kernel.graph import twister
+from mgpu_kernel.library.random import ahead
+
+
+@pytest.fixture
+def drawn(gpu, cpu, monkeypatch):
+    """Runs code on both devices, compares its variables and the stream after it, and gives the GPU's plan."""
+    monkeypatch.setattr(ahead, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(ahead, "_WORTH_A_BLOCK", 0)
+    monkeypatch.setattr(ahead, "_MANY_DRAWS", 9)
+
+    def run(code):
+        code += "\nstate = rng().State; after = [rand randn];"
+        cpu.run(code)
+        plan = gpu.run(code).plan
+        for name in cpu.context.frame.names():
+            np.testing.assert_allclose(gpu[name], cpu[name], 1e-13, 1e-13, err_msg=name)
+        assert any(op.kind == "twister" and op.device == "gpu" for op in plan.ops)
+        return plan
+
+    return run
+
+
+def test_a_jump_lands_on_the_word_that_far_ahead():
+    bits = np.random.MT19937(3)
+    words = bits.random_raw(30_000 + 2**18)[700:]
+    for doublings in (3, 15, 18):
+        assert np.bitwise_xor.reduce(words[twister.jump(doublings)[:, 0]]) == words[2**doublings]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "rng(1); a = rand(300); b = rand(1, 70001, 'single'); c = randi(6, 200, 200, 2);",
+        "rng default; rand(1, 311); a = randn(301); b = randn(50000, 1, 'single');",
+        "rng(7); a = rand(200); b = randn(200); c = rand; d = rand(200); rng(7); e = rand(200); f = rand(200);",
+        "rng(2); a = rand(200); kept = rng; b = rand(200); rng(kept); c = rand(200); clear kept",
+    ],
+)
+def test_single_draws(drawn, code):
+    drawn(code)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x = 0.9*x + randn(200);",
+        "x = x + (rand(200) < 0.3) - circshift(x, 1).*rand(200); h(k) = max(x(:));",
+        "x = x + randn(200); if mean(x(:).^2) > 17, break, end",
+        "x = x + rand(200); if mod(k, 10) == 0, h(k) = rand; end",
+    ],
+)
+def test_loops_are_replayed_from_block_to_block(drawn, gpu, body, monkeypatch):
+    monkeypatch.setattr(ahead, "_MANY_DRAWS", 18)
+    gpu.configure(loops="always")
+    plan = drawn(f"rng(5); x = zeros(200); h = zeros(1, 30); for k = 1:30, {body} end")
+    assert sum(op.trips for op in plan.ops if op.device == "gpu") >= 12
+
+
+def test_an_error_leaves_the_stream_at_its_trip(drawn, gpu):
+    gpu.configure(loops="always")
+    drawn("rng(5); x = zeros(200); v = 1:6; try, for k = 1:9, x = x + rand(200)*v(k); end, catch, end")
