@@ -153,10 +153,16 @@ def _bytes(node: Node) -> int:
     return node.size * node.dtype.itemsize
 
 
-def is_solver_faster(placement: Placement, flops: float, order: int, upload: int, double: bool) -> bool:
-    """Whether a real GPU would factor a matrix sooner than LAPACK. A column takes it a while, however short."""
+def is_solver_faster(
+    placement: Placement, flops: float, order: int, upload: int, download: int, double: bool
+) -> bool:
+    """Whether a real GPU would factor a matrix sooner than LAPACK. A column takes it a while, however short.
+
+    `download` is the bytes that LAPACK would have to fetch. About as many would then go back.
+    """
     cpu = flops / (_LAPACK_FLOPS * runner.CORES**0.7)
     device = placement.hardware_for(cpu)
+    cpu += download / _DOWNLOAD_RATE + download / _UPLOAD_RATE
     rate = 0.0 if device is None else speed(device).double if double else speed(device).single
     return (
         rate > 0

@@ -307,3 +307,14 @@ def test_costly_work_on_an_expansion_is_done_once(make_session):
     plan = make_session("gpu", loops="always").run(code).plan
     repeated = [op.wgsl for op in plan.ops if op.count > 4]
     assert repeated and not any("log_f64" in each for each in repeated)
+
+
+def test_a_few_counts_by_arrayfun_do_not_end_replay(make_session):
+    code = (
+        "x = mod(1:9000, 7); c = zeros(20, 3);"
+        "for k = 1:20, x = mod(x.*x + k, 7); c(k, :) = arrayfun(@(s) nnz(x == s), [0 1 2]); end"
+    )
+    plain, replayed = make_session("cpu", loops="never"), make_session("gpu", loops="always")
+    plain.run(code)
+    assert sum(op.trips for op in replayed.run(code).plan.ops if op.device == "gpu") >= 18
+    np.testing.assert_array_equal(replayed["c"], plain["c"])

@@ -46,15 +46,18 @@ def is_wanted(a: Value, *others: Value, pages: bool = False) -> bool:
         return False
     if any(map(prims.is_pinned, values)) or (engine.settings.device == "gpu" and a.size >= _LEAST_ELEMENTS):
         return engine.placement.start() is not None and _fits(a, dtype)
-    if a.size < _LEAST_ELEMENTS or (type(a) is np.ndarray and a.ndim == 2 and not a[-1, 0] and not a[0, -1]):
+    on_host = [engine.is_at_hand(x.node) if isinstance(x, Lazy) else True for x in values]
+    upload = sum(x.size * dtype.itemsize for x, is_there in zip(values, on_host, strict=True) if is_there)
+    download = sum(x.size * dtype.itemsize for x in values) - upload
+    is_band = type(a) is np.ndarray and a.ndim == 2 and not a[-1, 0] and not a[0, -1]
+    if (a.size < _LEAST_ELEMENTS and not download) or (a.size >= _LEAST_ELEMENTS and is_band):
         return False  # LAPACK knows bands
     flops = (
         a.size * (min(a.shape[:2]) + 2 * sum(x.shape[1] for x in others)) * (4 if dtype.kind == "c" else 1)
     )
-    on_host = [engine.is_at_hand(x.node) if isinstance(x, Lazy) else True for x in values]
-    upload = sum(x.size * dtype.itemsize for x, is_there in zip(values, on_host, strict=True) if is_there)
     double = real_type(dtype) == F64 and engine.settings.precision != "single"
-    return is_solver_faster(engine.placement, flops, min(a.shape[:2]), upload, double) and _fits(a, dtype)
+    order = min(a.shape[:2])
+    return is_solver_faster(engine.placement, flops, order, upload, download, double) and _fits(a, dtype)
 
 
 def _fits(a: Value, dtype: np.dtype) -> bool:

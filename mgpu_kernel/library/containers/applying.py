@@ -31,6 +31,8 @@ from mgpu_kernel.runtime.values import (
 
 builtin = topic("Containers")
 
+_MOST_TRACED = 32  # results
+
 # What `cellfun` computes itself when it is given the name as text.
 _BY_NAME: dict[str, Callable[..., Value]] = {
     "isempty": lambda x: not numel(x),
@@ -117,12 +119,16 @@ class Application(NamedTuple):
                     f"({class_of(results[0])} versus {class_of(result)}).\nSet 'UniformOutput' to false.",
                 )
         return assemble(
-            [each if _must_stay_lazy(each) else gather(each, self.name) for each in results], shape
+            [each if _must_stay_lazy(each, len(results)) else gather(each, self.name) for each in results],
+            shape,
         )
 
 
-def _must_stay_lazy(value: Value) -> bool:
-    return isinstance(value, Lazy) and (value.pinned or value.node.labels is not None)
+def _must_stay_lazy(value: Value, count: int) -> bool:
+    """A few results that a traced loop computes stay on the device too, or it could not be replayed."""
+    if not isinstance(value, Lazy):
+        return False
+    return value.pinned or value.node.labels is not None or (value.node.varies and count <= _MOST_TRACED)
 
 
 @builtin("cellfun", pure=True, pins=False)  # the function that it calls counts its own effects
