@@ -169,3 +169,15 @@ def test_error_functions_and_inverse_hyperbolics(dtype, run_natively):
     for name, values in zip("abcde", exact, strict=True):
         wanted = np.array(values).astype(dtype)
         np.testing.assert_allclose(session[name].ravel(), wanted, 5 * limits.eps, limits.tiny, err_msg=name)
+
+
+@pytest.mark.parametrize("count", [1024, 1000, 70, 40])
+def test_a_loop_in_one_kernel_steps_each_element_once_a_trip(run_natively, make_session, count):
+    code = "rng(1, 'philox'); n = 0*x; for k = 1:30, x = x + randn(size(x), 'single'); n = n + 1; end"
+    x = np.zeros((count, 1), np.float32)
+    found, expected = run_natively(code, x=x), make_session("cpu", loops="never")
+    expected["x"] = x
+    expected.run(code)
+    assert "inside one kernel" in [op.method for op in found.result.plan.ops]
+    assert (found["n"] == 30).all()
+    np.testing.assert_allclose(found["x"], expected["x"], atol=1e-4)

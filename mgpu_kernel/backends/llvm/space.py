@@ -10,7 +10,7 @@ Span = tuple[int, int]  # the first coordinate, and one past the last
 Box = tuple[Span, ...]
 
 MOST_TASKS = 255  # of one launch
-_ALIGNMENT = 16  # elements, so that threads share no cache line
+_ALIGNMENTS = (64, 16, 1)  # elements, so that parts fill whole vectors, or at least share no cache line
 
 
 class Space:
@@ -36,7 +36,7 @@ class Space:
         for axis, least in shortest:
             extent = self.extents[axis]
             parts = max(1, min(tasks, extent // least))
-            unit = _ALIGNMENT if least >= _ALIGNMENT else 1
+            unit = next(each for each in _ALIGNMENTS if each <= max(least, 1))
             edges = [extent * part // parts // unit * unit for part in range(parts)]
             spans[axis] = list(itertools.pairwise([*edges, extent]))
             tasks //= parts

@@ -227,7 +227,9 @@ class _Translation:
             assert isinstance(node.iter, ast.Call) and isinstance(node.iter.func, ast.Name)
             limits, name = [self.value(each) for each in node.iter.args], node.iter.func.id
             if name == "in_lanes":
-                loop = widening.loop(code, *limits)
+                loop = widening.loop(
+                    code, *limits, **{str(x.arg): self.value(x.value) for x in node.iter.keywords}
+                )
             else:
                 limits = [code.typed(each, I64) for each in ([0, *limits] if len(limits) == 1 else limits)]
                 loop = code.loop(*limits, trips=_LOOPS[name])  # type: ignore[misc]

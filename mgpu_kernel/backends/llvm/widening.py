@@ -18,8 +18,8 @@ from mgpu_kernel.backends.llvm.cores import VECTOR_BYTES
 from mgpu_kernel.backends.llvm.instructions import BYTES, LINE, TYPED, Step, Unfit, parsed
 from mgpu_kernel.backends.llvm.values import Value, Whole, least, negated
 
-MOST_LANES = 32
-_REGISTERS = 2  # of one vector, so that each has work while the other waits for a result
+MOST_LANES = 64
+REGISTERS = 2  # of one vector, so that each has work while the other waits for a result
 _DEAR = re.compile(r"fdiv|sqrt|gather")
 _LONGEST_STEP = 4  # in elements, up to which loading them all beats a gather
 _LONG_BLOCK = 16  # instructions, which are worth a test of whether any lane needs them
@@ -389,6 +389,7 @@ def loop(
     trips: str = INDEPENDENT,
     *,
     is_whole: bool = False,
+    registers: int = REGISTERS,
 ) -> Iterator[Value]:
     """A loop of independent trips, which may also fold values into variables from outside.
 
@@ -404,7 +405,7 @@ def loop(
         # The lanes are to be the only regrouping, so that a sum does not depend on LLVM's effort.
         body = [each.replace("reassoc nsz ", "") if isinstance(each, str) else each for each in lines[begin:]]
     doubles, singles = (sum(kind in x for x in body if isinstance(x, str)) for kind in ("double", "float"))
-    width = min(_REGISTERS * VECTOR_BYTES // (8 if doubles > singles else 4), longest)
+    width = min(registers * VECTOR_BYTES // (8 if doubles > singles else 4), longest)
     if width < 2 or not function.is_reachable:
         return
     widening = _Widening(code, width, set(function.scratch) - scratch, index.text)

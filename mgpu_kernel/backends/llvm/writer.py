@@ -151,10 +151,12 @@ class Writer(Emitter):
         *,
         is_clipped: bool = False,
         in_order: bool = False,
+        options: str = "",
     ) -> Iterator[Coordinate]:
         """Over the row's box, or a stretch of it. If that `is_clipped`, the body is not valid outside it.
 
-        Trips along the first axis run in lanes, unless they must be `in_order`.
+        Trips along the first axis run in lanes, unless they must be `in_order`. `options` are keywords for
+        `widening.loop`, in which WHOLE says whether the rows' lengths are multiples of any vector's.
         """
         low, high = limits or self.limits(axis)
         name = self.variable("i")
@@ -162,7 +164,9 @@ class Writer(Emitter):
         trips = f"range({low}, {high})"
         if axis == 0 and not in_order:
             floor, shortest = (low, "1") if is_clipped else (self.limits(0)[0], "SHORTEST")
-            trips = f"in_lanes({low}, {high}, {floor}, {shortest}, min(LONGEST, {self.most_lanes}))"
+            trips = (
+                f"in_lanes({low}, {high}, {floor}, {shortest}, min(LONGEST, {self.most_lanes}), {options})"
+            )
         with self.block(f"for {name} in {trips}"):
             yield Coordinate(name)
 
@@ -217,7 +221,9 @@ class Writer(Emitter):
     def source(self, lengths: Mapping[int, Collection[int]]) -> str:
         """`lengths` gives, for each variant, those of its rows along the first axis."""
         variants = [
-            text.replace("SHORTEST", _lanes_within(min(own))).replace("LONGEST", _lanes_within(max(own)))
+            text.replace("SHORTEST", _lanes_within(min(own)))
+            .replace("LONGEST", _lanes_within(max(own)))
+            .replace("WHOLE", str(all(each % MOST_LANES == 0 for each in own)))
             for number, text in enumerate(self._variants)
             if (own := lengths.get(number))
         ]

@@ -9,11 +9,13 @@ import numpy as np
 
 from mgpu_kernel.backends.emitter import ORIGIN, Index
 from mgpu_kernel.backends.llvm.space import Box, Space
+from mgpu_kernel.backends.llvm.widening import MOST_LANES, REGISTERS
 from mgpu_kernel.backends.llvm.writer import Writer
-from mgpu_kernel.graph.kernel import Kernel, LoopKernel
+from mgpu_kernel.graph.kernel import Kernel, LoopKernel, own_cost
 from mgpu_kernel.graph.nodes import Node
 
 SHORTEST_RUN = 512  # elements of the first axis that are worth a task
+_SHORT_BODY, _LONG_CHAIN = 16, 20  # nodes, and the additions that one of them costs
 _LOOP_BLOCK = 256  # elements whose state stays in the first-level cache from trip to trip
 
 
@@ -84,6 +86,14 @@ class Loop(Elementwise):
     def divisible(self) -> list[tuple[int, int]]:
         return [(axis, min(least, _LOOP_BLOCK)) for axis, least in super().divisible()]
 
+    def _options(self) -> str:
+        """Its trips run long enough to pay for code that suits them: one long chain waits less in more lanes."""
+        body = self.kernel.body
+        registers = REGISTERS * (
+            2 if len(body) <= _SHORT_BODY and max(map(own_cost, body)) >= _LONG_CHAIN else 1
+        )
+        return f"is_whole={'WHOLE' if _LOOP_BLOCK % MOST_LANES == 0 else False}, registers={registers}"
+
     def write(self, writer: Writer) -> None:
         kernel = self.kernel
         assert isinstance(kernel, LoopKernel)
@@ -97,7 +107,7 @@ class Loop(Elementwise):
                 for node, table in kernel.tables.items():
                     writer.bind(node, writer.load(table, Index(table.shape, trip)))
                 writer.hoist_scalars()
-                with writer.loop(0, limits) as at[0]:
+                with writer.loop(0, limits, options=self._options()) as at[0]:
                     place = writer.place(at)
                     for result, (before, _) in zip(kernel.outputs, kernel.carried, strict=True):
                         writer.bind(before, writer.variable("state", writer.read(result, place)))
