@@ -6,12 +6,18 @@ A loop that keeps waiting for the GPU, or that gives it too little at a time, sp
 from __future__ import annotations
 
 import math
+import statistics
+from collections import deque
 
 from mgpu_kernel.compiler.tiers import LoopTier
 from mgpu_kernel.runtime import context
 
 _PATIENCE = 0.15  # seconds, after which native code is first considered
 _FAIR_TRIAL = 0.05  # seconds of native code
+_FIRST_BURSTS, _JUDGED_BURSTS = (
+    4,
+    5,
+)  # of trips: the first wait for shaders and are traced, which says nothing of the rest
 
 
 class Race:
@@ -20,6 +26,13 @@ class Race:
         self.is_native = False
         self._seconds = self._trips = self._native_seconds = self._native_trips = 0.0
         self._next_look = _PATIENCE
+        self._bursts = 0
+        self._latest: deque[float] = deque(maxlen=_JUDGED_BURSTS)  # the seconds of a trip in each
+
+    @property
+    def _usual(self) -> float:
+        """The seconds of a trip that is not native."""
+        return statistics.median(self._latest)
 
     def ran(self, trips: float, seconds: float, left: float) -> None:
         """Count some trips, after which so many are left."""
@@ -28,12 +41,15 @@ class Race:
                 self._native_seconds + seconds,
                 self._native_trips + trips,
             )
-            allowed = _FAIR_TRIAL + self._native_trips * self._seconds / self._trips
+            allowed = _FAIR_TRIAL + self._native_trips * self._usual
             if self._native_seconds > allowed or self.tier.is_refused:
                 self._give_up()
             return
         self._seconds, self._trips = self._seconds + seconds, self._trips + trips
-        if self._seconds > self._next_look and self._trips > 1:
+        if trips:
+            self._bursts += 1
+            self._latest.append(seconds / trips)
+        if self._seconds > self._next_look and self._bursts >= _FIRST_BURSTS + _JUDGED_BURSTS:
             self._next_look = 1.5 * self._seconds
             self._consider(left)
 
@@ -49,7 +65,7 @@ class Race:
                 return
             site = site.parent
         tier.weight = tier.weigh()
-        gain = self._seconds / self._trips - 2 * tier.weight.native
+        gain = self._usual - 2 * tier.weight.native
         ahead = left if left < math.inf and tier.entries == 1 else self._trips
         if gain * ahead > tier.weight.to_compile:
             self.is_native, tier.next_look = True, 0

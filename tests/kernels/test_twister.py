@@ -50,7 +50,7 @@ def test_single_draws(drawn, code):
     "body",
     [
         "x = 0.9*x + randn(200);",
-        "x = x + (rand(200) < 0.3) - circshift(x, 1).*rand(200); h(k) = max(x(:));",
+        "x = 0.5*x + (rand(200) < 0.3) - 0.5*circshift(x, 1).*rand(200); h(k) = max(x(:));",
         "x = x + randn(200); if mean(x(:).^2) > 17, break, end",
         "x = x + rand(200); if mod(k, 10) == 0, h(k) = rand; end",
     ],

@@ -1,9 +1,13 @@
 """Beside a GPU, a loop becomes native code if that proves faster."""
 
+from types import SimpleNamespace
+from unittest import mock
+
 import pytest
 
-from mgpu_kernel.compiler import race
+from mgpu_kernel.compiler import costs, race
 from mgpu_kernel.engine.core import Engine
+from mgpu_kernel.runtime import context
 
 # Seeding keeps it from being replayed.
 LOOP = "x = ones(600); for k = 1:300, x = x + 1; if x(k) > 0, rng(k); end, end"
@@ -31,3 +35,20 @@ def test_native_code_that_wins_keeps_the_loop(beside_a_gpu, monkeypatch):
 def test_native_code_that_loses_gives_it_back(beside_a_gpu, monkeypatch):
     monkeypatch.setattr(race, "_FAIR_TRIAL", float("-inf"))
     assert native_trips(beside_a_gpu) == 1
+
+
+def test_slow_first_trips_are_not_held_against_the_gpu(beside_a_gpu):
+    weight = costs.Weight(0.01, 10, 10**6, native=0.01)
+    tier = SimpleNamespace(is_refused=False, site=None, weigh=lambda: weight, entries=1)
+    beside_a_gpu.run("x = 1;")
+
+    def goes_native(seconds):
+        contest = race.Race(tier)
+        with mock.patch.object(context, "active", beside_a_gpu.context):
+            for each in seconds:
+                if not contest.is_native:
+                    contest.ran(1, each, 1000)
+        return contest.is_native
+
+    assert not goes_native([0.9, 0.4, 0.3] + [0.002] * 30)
+    assert goes_native([0.9, 0.4, 0.3] + [0.05] * 30)
