@@ -97,6 +97,11 @@ def _simplify(
             dtype.kind in "fb" or attrs[0] in ("sum", "prod") and dtype.kind == "c"
         ):
             return build("fold", inputs, shape, dtype, attrs)
+    if (
+        kind == "update" == source.kind and source.attrs == attrs and not source.stored
+    ):  # it covers that store
+        if source.inputs[0].pinned == source.pinned:
+            return build(kind, (source.inputs[0], inputs[1]), shape, dtype, attrs)
     if kind != "slice" or source.kind != "update" or source.stored or len(source.attrs) != len(attrs):
         return None
     # A read of what a pending store wrote, or did not touch, need not wait for the store.

@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mgpu_kernel.engine.lazy import Lazy
+from mgpu_kernel.engine.schedule import pending_inputs
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.build import MOST_RUNS, run_limits
 from mgpu_kernel.graph.kernel import is_parameter
-from mgpu_kernel.graph.nodes import BOOL, I32, Node, Run, Shape, complex_type, trim
+from mgpu_kernel.graph.nodes import BOOL, I32, Node, Run, Shape, ancestry, complex_type, trim
 from mgpu_kernel.runtime import context, subscripts
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives import m
@@ -276,6 +277,8 @@ def _write_axes(target: Value, args: Sequence[Value], value: Value) -> Value | N
     x, new = _converted(x, operand(value))
     runs = [axis.run for axis in axes if axis.run is not None and axis.distinct]
     if len(runs) < len(axes) or any(run_limits(run)[1] >= n for run, n in zip(runs, extents, strict=True)):
+        if (fused := _fused_store(x, new, axes, extents)) is not None:
+            return fused
         indices = [axis.along(at, extents[at]) for at, axis in enumerate(axes)]
         distinct = new.size == 1 or all(axis.distinct for axis in axes)
         new = _shaped(new, trim(counts))
@@ -288,6 +291,49 @@ def _write_axes(target: Value, args: Sequence[Value], value: Value) -> Value | N
         return prims.reshape(prims.expand(normalize(new), trim(extents)), x.shape)
     updated = apply("update", [_shaped(x, trim(extents)), new], trim(extents), x.dtype, *runs)
     return prims.reshape(normalize(updated), x.shape)
+
+
+def _fused_store(x: Array, new: Array, axes: Sequence[_Axis], extents: Shape) -> Value | None:
+    """In a GPU's loop, `x(..., list) = new` for a fixed list as a choice, which joins the kernel that computes `x`.
+
+    Each position of the last axis looks up which element of the list, if any, is the last to name it.
+    """
+    *others, listed = axes
+    if not (isinstance(x, Lazy) and x.node.varies and x.engine.uses_gpu() and x.engine.speculation is None):
+        return None
+    root, runs = x.node.root, [each.run for each in others if each.run is not None and each.distinct]
+    is_fixed = listed.run is None and not (isinstance(listed.index, Lazy) and listed.index.node.varies)
+    if root.stored or root.kind not in ("map", "update") or not is_fixed or len(runs) < len(others):
+        return None
+    if (
+        is_dlarray(x)
+        or is_dlarray(new)
+        or any(run_limits(run)[1] >= n for run, n in zip(runs, extents, strict=False))
+    ):
+        return None
+    if len(axes) > len(x.shape) or (isinstance(new, Lazy) and root in ancestry([new.node], pending_inputs)):
+        return None
+    rest, count = x.shape[len(others) :], listed.size
+    none, numbers = operand(prims.full((extents[-1], 1), 0.0, I32)), apply("iota", [], (count, 1), I32)
+    nth = apply(
+        "scatter",
+        [none, numbers, listed.along(0, extents[-1])],
+        none.shape,
+        I32,
+        (none.size,),
+        listed.distinct,
+    )
+    nth = _shaped(nth, trim((1,) * len(others) + rest))
+    runs += [(0, 1, n) for n in rest]
+    shape = trim([run[2] for run in runs])
+    if new.size > 1:
+        places = [apply("iota", [], trim((1,) * at + (each.size,)), I32) for at, each in enumerate(others)]
+        new = apply("gather", [new, *places, nth], shape, new.dtype, *(each.size for each in axes))
+    is_named = apply("map", [nth, np.zeros((1, 1), I32)], nth.shape, BOOL, "gt")
+    region = apply("map", [is_named, new, operand(prims.view(x, runs))], shape, x.dtype, "select")
+    return normalize(
+        region if shape == x.shape and not others else apply("update", [x, region], x.shape, x.dtype, *runs)
+    )
 
 
 def _shaped(x: Array, shape: Shape) -> Array:

@@ -85,3 +85,11 @@ def test_subscripts_known_to_be_valid_are_not_checked_under_a_branch(gpu):
     plan = gpu.run("for i = 1:5000, if x(i) > 0.5, v(i) = x(mod(i, 5000) + 1); end, end").plan
     assert {(op.kind, op.device) for op in plan.ops} == {("elementwise", "gpu")}
     np.testing.assert_array_equal(gpu["v"], np.where(gpu["x"] > 0.5, np.roll(gpu["x"], -1), 0))
+
+
+def test_stores_by_a_fixed_list_join_the_kernel_before_them(gpu, cpu):
+    start = "n = 70; x = sin(reshape(1:4*n*n, 4, n, n)); v = x; wall = [find(x(1,:) > 0.9), 5, 5]; turn = [3 4 1 2];"
+    collide = "v({0},:,:) = 0.8*x({0},:,:) + 0.01; v({0},wall) = x(turn({0}),wall);"
+    stream = "x({0},:,:) = circshift(v({0},:,:), [0 {0}-2 1]);"
+    body = " ".join(each.format(i) for each in (collide, stream) for i in range(1, 5))
+    assert 0 < replayed(gpu, cpu, start, body)[1] <= 4

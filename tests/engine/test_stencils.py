@@ -29,6 +29,7 @@ STENCILS = {
     "pages together": "f(2:end-1,:,:) = 0.5*(f(1:end-2,:,:) + f(3:end,:,[2 3 1])) .* X(2:end-1,:);",
     "padded differences": "w = [u(:,1), diff(u, 1, 2)] + [zeros(1, size(u, 2)); diff(v)]; u = u - 0.2*w;",
     "a convolution": "u = conv2(u, [1 2 0; 3 1 1; 0 1 2]/11, 'same'); v(2:end,:) = conv2(v + u, [1; 1]/4, 'valid');",
+    "listed cells": f"u{INNER} = 0.25*({LAPLACE}); u([90 7 300 90]) = [1 2 3 4]; v = 0.9*v; v(:, [2 9 4]) = 1;",
     "a row": "r(2:end-1) = 0.5*(r(1:end-2) + r(3:end)); r(end) = r(end-1);",
     "a column": "c = 0.5*(c([end 1:end-1]) + c);",
 }

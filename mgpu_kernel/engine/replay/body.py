@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from mgpu_kernel.engine.core import Engine
 
 _A_LOAD, _A_LOAD_ON_A_GPU = 8, 16  # additions, in the time that it takes to load an element
+_SMALL_SHARE = 8  # an array so many times smaller than the largest is likely to be expanded
 
 
 class Slot(NamedTuple):
@@ -160,6 +161,8 @@ class Body:
     def _hoist(self, invariants: list[Node]) -> None:
         """Compute once what is the same on every trip, unless it is cheaper to recompute than to load."""
 
+        largest = max(node.size for node in self._analysis.varying)
+
         @functools.cache
         def stays_pending(node: Node) -> bool:
             a_load = _A_LOAD_ON_A_GPU if self._engine.uses_gpu() else _A_LOAD
@@ -167,7 +170,11 @@ class Body:
             cheap = (
                 node.kind in FUSABLE
                 and node.size > 1
-                and (node.kind in VIEWS or is_scaling(node) or is_expansion)
+                and (
+                    node.kind in VIEWS
+                    or is_expansion
+                    or (is_scaling(node) and _SMALL_SHARE * node.size > largest)
+                )
             )
             return cheap or node.kind == "reshape"
 
