@@ -13,6 +13,7 @@ def drawn(gpu, cpu, monkeypatch):
     monkeypatch.setattr(ahead, "_WORTH_COMPILING", 0)
     monkeypatch.setattr(ahead, "_WORTH_A_BLOCK", 0)
     monkeypatch.setattr(ahead, "_MANY_DRAWS", 9)
+    monkeypatch.setattr(ahead, "_SMALLEST", 500)
 
     def run(code):
         code += "\nstate = rng().State; after = [rand randn];"
@@ -53,6 +54,9 @@ def test_single_draws(drawn, code):
         "x = 0.5*x + (rand(200) < 0.3) - 0.5*circshift(x, 1).*rand(200); h(k) = max(x(:));",
         "x = x + randn(200); if mean(x(:).^2) > 17, break, end",
         "x = x + rand(200); if mod(k, 10) == 0, h(k) = rand; end",
+        "x = x + randn(200); if mod(k, 10) == 0, h(k) = rand; end",
+        "x = 0.5*x + randn*randn(1, 200);",
+        "x = 0.5*x + x(randi(200, 200, 1), :)/3 + randi(6);",
     ],
 )
 def test_loops_are_replayed_from_block_to_block(drawn, gpu, body, monkeypatch):

@@ -1,7 +1,8 @@
 """MATLAB's own stream, drawn on a GPU: a block of its next numbers, of which large draws take slices.
 
-The host's generator is moved along after each of them, so it is always where the user's draws have left it. Any draw
-of its own, or a new seed, ends the block. A loop carries the block and its place in it, and so can be replayed.
+The host's generator is moved along after each of them, so it is always where the user's draws have left it. After
+draws of its own, its next number is looked for in the block. A loop carries the block and its place in it, and so
+can be replayed.
 """
 
 from __future__ import annotations
@@ -30,7 +31,8 @@ from mgpu_kernel.runtime.values import Value
 _WORTH_COMPILING = 1 << 23  # numbers that a run has drawn on the host
 _WORTH_A_BLOCK = 1 << 19  # numbers in one draw, where it may be the block's only one
 _FEW_DRAWS, _MANY_DRAWS = 4, 256  # in a block
-_LARGEST = 1 << 26  # numbers in a block
+_SMALLEST, _LARGEST = 1 << 20, 1 << 26  # numbers in a block for many draws
+_NEAR = 1 << 17  # numbers that the host may have drawn for itself
 _BYTES_A_NUMBER = 256  # of a card's memory: a block takes an eighth of it while it is made
 _SPARE_SHARE, _SPARE_PAIRS = 1.03, 2000  # a normal takes 1.022 pairs on average
 
@@ -40,6 +42,7 @@ class _Block(NamedTuple):
     words: Node  # those of the state that it began from, and all after them
     first: int  # its first word among them
     pairs: Node | None  # at which each normal begins, from 1
+    joined: tuple[int, np.ndarray]  # where the host last joined it: the numbers used, and the host's state
 
 
 class Ahead:
@@ -58,8 +61,23 @@ class Ahead:
     def get(self) -> Value | None:
         block = self._block
         if block is not None and block.twister.get_state().tobytes() != self._left_at[1]:
-            self._drop()
+            self._follow_host(block)
         return self._state
+
+    def _follow_host(self, block: _Block) -> None:
+        """From a number that both have, the block and the host go on alike."""
+        state, used, now = self._state, self._left_at[0], block.twister.get_state()
+        numbers = state["numbers"].node.root if type(state) is dict else None
+        if numbers is not None and numbers.buffer is not None and used < numbers.size:
+            following = block.twister.uniform() if block.pairs is None else block.twister.normal()
+            block.twister.set_state(now)
+            near = numbers.buffer.pool.owner.download(numbers.buffer, min(_NEAR, numbers.size - used), used)
+            if (found := np.flatnonzero(near == following)).size:
+                used += int(found[0])
+                self._block = block._replace(joined=(used, now))
+                self._state, self._left_at = state | {"used": float(used)}, (used, now.tobytes())
+                return
+        self._drop()
 
     def _drop(self) -> None:
         if type(self._state) is dict:
@@ -107,7 +125,7 @@ class Ahead:
         card = None if device.software else card_memory(device.name)
         room = min(_LARGEST, card.total // _BYTES_A_NUMBER if card else _LARGEST // 16)
         room = min(room, int((device.capabilities.binding_bytes - 8 * STRETCH) / 8 / _SPARE_SHARE))
-        return min(room // count, _MANY_DRAWS if is_long else _FEW_DRAWS) * count
+        return min(room // count, max(_MANY_DRAWS, _SMALLEST // count) if is_long else _FEW_DRAWS) * count
 
     def _begin(self, twister: Twister, kind: str, size: int) -> dict[str, Value] | None:
         engine, start = context.active.engine, twister.get_state()
@@ -127,20 +145,25 @@ class Ahead:
             Execution(engine, made, "").run_on_gpu(schedule(made, engine.target(gpu=True)))
         except Unfit:
             return None
-        self._block, self._left_at = _Block(twister, words, int(start[-1]), pairs), (0, start.tobytes())
+        self._block, self._left_at = (
+            _Block(twister, words, int(start[-1]), pairs, (0, start)),
+            (0, start.tobytes()),
+        )
         engine.supply = self
         return {"kind": kind, "numbers": Lazy(engine, numbers), "used": 0.0}
 
 
 def _move_to(block: _Block, used: int) -> None:
     """Put the host's generator after so many numbers of a block."""
+    if used == block.joined[0]:
+        return block.twister.set_state(block.joined[1])
     device, pair = block.words.buffer.pool.owner, used
-    if block.pairs is not None and used:
+    if block.pairs is not None:
         pair = int(device.download(block.pairs.buffer, 1, used - 1)[0]) - 1
     word = block.first + 2 * pair
     start = max(word - 1, 0) // STATE * STATE
     block.twister.set_state(
         np.append(device.download(block.words.buffer, STATE, start), np.uint32(word - start))
     )
-    if block.pairs is not None and used:
+    if block.pairs is not None:
         block.twister.normal()

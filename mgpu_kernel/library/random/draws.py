@@ -157,7 +157,7 @@ def small_draw(normal: bool) -> Callable[..., Value | None]:
     def quick(*args: Value) -> Value | None:
         active = context.active
         streams = active.state(Streams)
-        if streams.kind == "philox" or len(args) > 2:
+        if streams.kind == "philox" or len(args) > 2 or (active.engine.tape is not None and suits_a_gpu(1)):
             return None
         rows = columns = 1.0
         if args:
@@ -181,7 +181,7 @@ def small_draw(normal: bool) -> Callable[..., Value | None]:
 def _one_integer(limit: Value = None, *args: Value) -> Value | None:
     if args or type(limit) is not float or limit < 1 or not limit.is_integer():
         return None
-    if not context.active.state(Streams).uses_host(1):
+    if not context.active.state(Streams).uses_host(1) or suits_a_gpu(1):
         return None
     return host_stream().uniform() * limit // 1 + 1
 

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from mgpu_kernel.compiler.warmth import Warmth
+from mgpu_kernel.engine.replay.trace import Trace
 from mgpu_kernel.graph.nodes import F32, F64, Shape, trim
 from mgpu_kernel.library.random.twister import Twister
 from mgpu_kernel.runtime import context
@@ -69,9 +70,10 @@ def numpy_generator() -> np.random.Generator:
 
 
 def suits_a_gpu(count: int) -> bool:
-    """Whether a draw from MATLAB's stream is large, and a GPU that has doubles is at work."""
+    """Whether a GPU that has doubles is at work, and a draw from MATLAB's stream is large or in a traced loop."""
     engine = context.active.engine
-    if count < _LEAST_ON_A_GPU or not engine.uses_gpu() or engine.is_drafting:
+    least = 1 if type(engine.tape) is Trace else _LEAST_ON_A_GPU
+    if count < least or not engine.uses_gpu() or engine.is_drafting:
         return False
     capabilities = engine.capabilities()
     return "shader-f64" in capabilities.features and not capabilities.single
