@@ -1,4 +1,7 @@
-"""The whole programs of `programs/gpu`, each beside the JAX file of its name, in one process on a GPU."""
+"""The whole programs of `programs/gpu`, each beside the JAX file of its name, in one process on a GPU.
+
+python -m benchmarks.beside_jax [NAME ...] [--set fresh | tuned]
+"""
 
 from __future__ import annotations
 
@@ -37,12 +40,14 @@ def compare(program: Path) -> tuple[list[float], list[float]]:
 
 
 def main() -> None:
-    only, warm, early, first = measure.options(__doc__).parse_args().only, [], [], []
+    parser, warm, early, first = measure.options(__doc__), [], [], []
+    parser.add_argument("--set", choices=["fresh", "tuned"], default="fresh")
+    args = parser.parse_args()
     measure.head(
         "Program", "First run", "Second or third", "Best", "JAX, first", "JAX, best", "Ratio of the bests"
     )
-    for program in sorted(PROGRAMS.glob("*.m")):
-        if measure.chosen(program.stem, only):
+    for program in sorted((PROGRAMS / args.set).glob("*.m")):
+        if measure.chosen(program.stem, args.only):
             ours, theirs = compare(program)
             first.append(theirs[0] / ours[0])
             early.append(min(theirs) / min(ours[1:3]))

@@ -1,0 +1,35 @@
+# An SEIR epidemic spreading over a map, with a lockdown from day 60
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+jax.config.update("jax_enable_x64", True)
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _simulate(n, steps):
+    sigma, gamma, mixing, dt = 0.25, 0.15, 0.2, 0.1
+    x = jnp.linspace(0, 1, n)
+    y = x[:, None]
+    density = 1 + 0.6 * jnp.sin(9 * x) * jnp.cos(7 * y)
+    I = 0.01 * jnp.exp(-((x - 0.3) ** 2 + (y - 0.6) ** 2) / 0.02)
+
+    def step(s, beta):
+        S, E, I, R = s
+        nearby = (jnp.roll(I, 1, 0) + jnp.roll(I, -1, 0) + jnp.roll(I, 1, 1) + jnp.roll(I, -1, 1)) / 4
+        exposed = S * (1 - jnp.exp(-beta * density * ((1 - mixing) * I + mixing * nearby) * dt))
+        onset, recovered = sigma * dt * E, gamma * dt * I
+        I = I + onset - recovered
+        return (S - exposed, E + exposed - onset, I, R + recovered), I.mean()
+
+    beta = jnp.where(jnp.arange(1, steps + 1) < 600, 0.6, 0.35)
+    s, infected = lax.scan(step, (1 - I, jnp.zeros((n, n)), I, jnp.zeros((n, n))), beta)
+    return s[3].mean() + infected.max(), infected.max(), infected.argmax() + 1
+
+
+def run(n, steps):
+    chk, peak, when = jax.device_get(_simulate(n, steps))
+    print(f"Peak of {100 * peak:.2f}% on day {when * 0.1:.1f}")
+    return float(chk)
