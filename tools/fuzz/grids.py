@@ -51,7 +51,7 @@ class GridWriter(Chance):
             "[J, I] = meshgrid(1:n, 1:m);",
             "Ex = u(:, 2:end); Ey = v(2:end, :); Xs = X; at = mod((1:m)' * 3, m) + 1; h = [];",
             f"p = {self.pick('2', 'double(max(real(r)))')}; q = 1; g = u(wall);",
-            "t = 0; R = zeros(30, 12); e = zeros(1, 30);",
+            "t = 0; Rec = zeros(30, 12); e = zeros(1, 30);",
             *self.pick([], [], ["tic; Xs = X; X = -Xs;"], ["tic; Xs = X; X = circshift(Xs, 1);"]),
         ]
 
@@ -172,19 +172,19 @@ class GridWriter(Chance):
         point = f"{y}({self.pick(1, 3, 'end')}, {self.pick(2, 'end')})"
         number = self.pick(
             *(
-                f"{name}({term}, {flag}'all')"
+                f"{name}(«{term}, {flag}'all'»‹vec({term})›)"
                 for name, flag in (("sum", ""), ("max", "[], "), ("min", "[], "))
             ),
             f"nnz({term} > 5)",
-            f"double(any({term} == 3, 'all'))",
+            f"double(any(«{term} == 3, 'all'»‹vec({term} == 3)›))",
             f"double(real({self._tamed(point)}))",
             f"sum(double(real({self._tamed(y + '(1:5, 2) - u(at(1:5))')})))",
         )
         return self.pick(
             f"e(k) = {number};",
             f"e(k + 1) = mod(e(k) + {number}, 101); t = t + e(k + 1);",
-            f"R(k, 1:5) = double(real({x}(end - 1, 1:5))); R(mod(t, 30) + 1, 7) = k;",
-            f"R(k, :) = double(real({x}(mod((1:12) * 7, m * n) + 1)));",
+            f"Rec(k, 1:5) = double(real({x}(end - 1, 1:5))); Rec(mod(t, 30) + 1, 7) = k;",
+            f"Rec(k, :) = double(real({x}(mod((1:12) * 7, m * n) + 1)));",
             f"t = mod(t + {number}, 17); if t == 3, {self.pick('break', 'break', 'continue')}; end",
             f"fprintf('%g %g\\n', k, {number});",
         )
