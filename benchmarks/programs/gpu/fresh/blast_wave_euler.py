@@ -27,7 +27,9 @@ def _simulate(n, steps):
             F = 0.5 * (f + R(f)) - 0.5 * jnp.maximum(a, R(a)) * (R(q) - q)
             return F - jnp.roll(F, 1, axis)
 
-        fluxes = zip(U, (mx, mx * u + p, my * u, (E + p) * u), (my, mx * v, my * v + p, (E + p) * v))
+        fluxes = zip(
+            U, (mx, mx * u + p, my * u, (E + p) * u), (my, mx * v, my * v + p, (E + p) * v), strict=True
+        )
         return tuple(q - dt / dx * (outflow(q, f, 1) + outflow(q, g, 0)) for q, f, g in fluxes), dt
 
     start = 1 + 0.3 * jnp.sin(2 * jnp.pi * X), jnp.zeros((n, n)), jnp.zeros((n, n)), p / (gamma - 1)

@@ -30,7 +30,7 @@ def _simulate(n, steps):
         t = [b * dt / 2 for b in (-2 * x * z / L**2, -2 * y * z / L**2, 1 + 2 * (z / L) ** 2)]
         scale = 2 / (1 + t[0] ** 2 + t[1] ** 2 + t[2] ** 2)
         vel = plus_cross(vel, plus_cross(vel, vel, t), [scale * c for c in t])
-        pos = tuple(p + dt * v * trapped for p, v in zip(pos, vel))
+        pos = tuple(p + dt * v * trapped for p, v in zip(pos, vel, strict=True))
         trapped &= jnp.abs(pos[2]) < L
         return (pos, vel, trapped), trapped.sum() / n
 

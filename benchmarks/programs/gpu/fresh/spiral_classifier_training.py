@@ -28,8 +28,8 @@ def _train(n, steps):
     def epoch(s, _):
         net, velocity = s
         loss, grads = jax.value_and_grad(cost)(net)
-        velocity = [0.9 * v - 0.2 * g for v, g in zip(velocity, grads)]
-        return ([w + v for w, v in zip(net, velocity)], velocity), loss
+        velocity = [0.9 * v - 0.2 * g for v, g in zip(velocity, grads, strict=True)]
+        return ([w + v for w, v in zip(net, velocity, strict=True)], velocity), loss
 
     return lax.scan(epoch, (net, [jnp.zeros_like(w) for w in net]), None, length=steps)[1]
 

@@ -14,18 +14,18 @@ def _simulate(n, steps):
     x = jnp.linspace(0, 1, n)
     y = x[:, None]
     density = 1 + 0.6 * jnp.sin(9 * x) * jnp.cos(7 * y)
-    I = 0.01 * jnp.exp(-((x - 0.3) ** 2 + (y - 0.6) ** 2) / 0.02)
+    ill = 0.01 * jnp.exp(-((x - 0.3) ** 2 + (y - 0.6) ** 2) / 0.02)
 
     def step(s, beta):
-        S, E, I, R = s
-        nearby = (jnp.roll(I, 1, 0) + jnp.roll(I, -1, 0) + jnp.roll(I, 1, 1) + jnp.roll(I, -1, 1)) / 4
-        exposed = S * (1 - jnp.exp(-beta * density * ((1 - mixing) * I + mixing * nearby) * dt))
-        onset, recovered = sigma * dt * E, gamma * dt * I
-        I = I + onset - recovered
-        return (S - exposed, E + exposed - onset, I, R + recovered), I.mean()
+        S, E, ill, R = s
+        nearby = (jnp.roll(ill, 1, 0) + jnp.roll(ill, -1, 0) + jnp.roll(ill, 1, 1) + jnp.roll(ill, -1, 1)) / 4
+        exposed = S * (1 - jnp.exp(-beta * density * ((1 - mixing) * ill + mixing * nearby) * dt))
+        onset, recovered = sigma * dt * E, gamma * dt * ill
+        ill = ill + onset - recovered
+        return (S - exposed, E + exposed - onset, ill, R + recovered), ill.mean()
 
     beta = jnp.where(jnp.arange(1, steps + 1) < 600, 0.6, 0.35)
-    s, infected = lax.scan(step, (1 - I, jnp.zeros((n, n)), I, jnp.zeros((n, n))), beta)
+    s, infected = lax.scan(step, (1 - ill, jnp.zeros((n, n)), ill, jnp.zeros((n, n))), beta)
     return s[3].mean() + infected.max(), infected.max(), infected.argmax() + 1
 
 
