@@ -29,6 +29,7 @@ TAILS = {
     "a division by zero": "h(k) = 1/(0*max(u(:))) + log(0*u(3, 3));",
     "a test that ends it": "e = max(abs(u(:) - old(:))); h(k) = e; if e < 0.07, break, end",
     "a test of a sample": "t = t + u(6, 6); if t > 8, break, end",
+    "a selection whose count changes": "r = u(5, :); q = r(r > 0.1); t = t + q(1) + q(end);",
     "a subscript from a sum": "h(1 + floor(20*mean(u(:))) + mod(k, 3)) = k;",
 }
 
@@ -95,3 +96,9 @@ def test_a_sum_that_feeds_the_grid_is_not_watched(watched_trips):
 def test_an_index_out_of_range_leaves_the_earlier_trips(watched_trips):
     loop = f"for k = 1:31, {HEAT} t = t + u(6, 6); h(k) = H(1 + floor(4*t), 1) + t; end"
     assert watched_trips(f"try, {loop}, catch, disp(lasterr), end") >= 8
+
+
+@pytest.mark.parametrize("beyond", ["5", "1e13"])
+def test_a_bin_out_of_range_leaves_the_earlier_trips(beyond, watched_trips):
+    tail = f"t = t + u(6, 6); q = accumarray(1 + {beyond}*(t + u(2:20, 3) > 7), 1, [4 1]); h(k) = q(1);"
+    assert watched_trips(f"try, for k = 1:31, {HEAT} {tail} end, catch, disp(lasterr), end") >= 8

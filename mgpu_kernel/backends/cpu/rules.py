@@ -197,7 +197,12 @@ def _accumulate(shape: Shape, dtype: np.dtype, attrs: Attrs, value: np.ndarray, 
         real, imag = (_accumulate(shape, part.dtype, attrs, part, at) for part in (value.real, value.imag))
         return OPERATIONS["complex"].numpy(real, imag)
     weights = value.ravel(order="F") if value.size == at.size else value.repeat(at.size)
-    return np.bincount(offsets_of(shape, (at,)).ravel(order="F"), weights, shape[0]).astype(dtype)
+    bins = offsets_of(shape, (at,)).ravel(order="F")
+    if (
+        bins.max(initial=-1) >= shape[0]
+    ):  # a replay may run ahead of the check, and `bincount` would make room
+        raise IndexError
+    return np.bincount(bins, weights, shape[0]).astype(dtype)
 
 
 @_rule

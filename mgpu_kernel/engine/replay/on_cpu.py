@@ -17,7 +17,13 @@ from mgpu_kernel.backends.ownership import holds_alone, owns_memory
 from mgpu_kernel.engine.replay.body import Body
 from mgpu_kernel.engine.replay.in_kernel import InKernel, fits_one_kernel
 from mgpu_kernel.engine.replay.scalars import Row
-from mgpu_kernel.engine.replay.stepper import Stepper, guards_first, may_overwrite, result_node
+from mgpu_kernel.engine.replay.stepper import (
+    AHEAD_OF_A_GUARD,
+    Stepper,
+    guards_first,
+    may_overwrite,
+    result_node,
+)
 from mgpu_kernel.graph.kernel import Kernel
 from mgpu_kernel.graph.nodes import Node
 from mgpu_kernel.interrupts import shield
@@ -179,10 +185,10 @@ class CpuReplay(Stepper):
         for number, step in enumerate(self.steps, 1):
             try:
                 self._run_step(step, values)
-            except (IndexError, ValueError):
+            except AHEAD_OF_A_GUARD:
                 if number > self.guarded:
                     raise
-                return False  # it ran ahead of the guard on its subscripts, or on the count of its mask
+                return False
             for node in step.spent:
                 self._spares.release(values, node)
             ended = time.perf_counter()

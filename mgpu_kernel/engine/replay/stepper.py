@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 SLICE_SECONDS = 0.1  # of work between two chances for an interrupt; far below any display watchdog
 MOST_TRIPS = 20_000  # in one slice, which also keeps a loop in a shader within what every driver allows
+# What NumPy raises in work that runs ahead of the guard on its subscripts, or on the count of its mask.
+AHEAD_OF_A_GUARD = (IndexError, ValueError)
 
 
 class Stepper(ABC):

@@ -13,6 +13,7 @@ import numpy as np
 from mgpu_kernel.backends.cpu.rules import evaluate, offsets_of
 from mgpu_kernel.backends.gpu.capabilities import Unfit
 from mgpu_kernel.engine.replay.scalars import Row, compiled, formula_of, scalar_scope
+from mgpu_kernel.engine.replay.stepper import AHEAD_OF_A_GUARD
 from mgpu_kernel.engine.replay.watching import Watching
 from mgpu_kernel.graph.nodes import VIEWS, Node, Shape, by_age
 
@@ -43,7 +44,7 @@ class Tail:
         self, rows: Sequence[Row], seen: Sequence[Any], state: Callable[[], Sequence[Any]]
     ) -> tuple[int, list[Any]]:
         """`state` gives a fresh copy of the first state whenever it is called."""
-        with contextlib.suppress(ArithmeticError, ValueError):  # as for 1/0, which NumPy knows how to do
+        with contextlib.suppress(ArithmeticError, *AHEAD_OF_A_GUARD):  # as for 1/0, which NumPy can do
             return self._fast(rows, seen, state())
         return self._careful(rows, seen, state())
 
@@ -95,13 +96,19 @@ class _Writer:
             self._whole(self._current(x)) if before in self._record_of else self._own(x)
             for before, x in carried
         )
-        lines = "".join(f"        {line}\n" for line in [*self._lines, f"{state} = {_listed(list(after))}"])
+        is_last_resort = self._is_careful and body.failure is not None
+        lines = "".join(
+            f"            {line}\n" for line in [*self._lines, f"{state} = {_listed(list(after))}"]
+        )
         source = f"""
 def tail(rows, seen, state):
     {state} = state
     done = 0
-    for {_listed(["row", *seen])} in zip(rows, *seen):
-{lines}        done += 1
+    try:
+        for {_listed(["row", *seen])} in zip(rows, *seen):
+{lines}            done += 1
+    except {self._named(AHEAD_OF_A_GUARD if is_last_resort else ())}:
+        pass
     return done, {state}
 """
         exec(compiled(source), self._scope)
