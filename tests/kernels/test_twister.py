@@ -69,3 +69,36 @@ def test_loops_are_replayed_from_block_to_block(drawn, gpu, body, monkeypatch):
 def test_an_error_leaves_the_stream_at_its_trip(drawn, gpu):
     gpu.configure(loops="always")
     drawn("rng(5); x = zeros(200); v = 1:6; try, for k = 1:9, x = x + rand(200)*v(k); end, catch, end")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "RandStream.setGlobalStream(RandStream('twister', 'Seed', 2));",
+        "y = randn(RandStream('twister', 'Seed', 2), 200);",
+        "randn('state', 1);",
+    ],
+)
+def test_a_replay_follows_a_change_of_stream(drawn, gpu, change):
+    gpu.configure(loops="always")
+    loop = f"for k = 1:12, x = x + randn(200); if k == 6, {change} end, end"
+    plan = drawn(f"rng(5); x = zeros(200); {loop}, x = x + randn(200); rng(1);")
+    assert sum(op.trips for op in plan.ops if op.device == "gpu") >= 6
+
+
+def test_a_replay_leaves_the_block_for_a_saved_philox_state(gpu, monkeypatch):
+    monkeypatch.setattr(ahead, "_MANY_DRAWS", 20)
+    code = """rng(5, 'philox'); saved = rng; rng(5, 'twister'); x = zeros(200);
+        for k = 1:12, x = x + rand(200); if k == 6, rng(saved); end, end"""
+    gpu.configure(loops="never")
+    gpu.run(code)
+    wanted = gpu["x"]
+    gpu.configure(loops="always")
+    assert any(op.kind == "twister" for op in gpu.run(code).plan.ops)
+    np.testing.assert_allclose(gpu["x"], wanted, 1e-13)
+
+
+def test_each_iteration_of_a_parfor_has_its_own_block(drawn, gpu):
+    gpu.configure(loops="always")
+    inner = "x = zeros(200); for k = 1:4, x = x + rand(200); end"
+    drawn(f"rng(5); h = zeros(1, 4); parfor j = 1:4, {inner}, h(j) = x(7); end")

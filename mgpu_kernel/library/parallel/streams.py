@@ -98,11 +98,14 @@ class IterationStreams(Streams):
         self.outer_philox = engine.key, engine.stream
         return key, {"host": _Refilled(key.host), "kind": key.kind, "seed": key.seed, "seeded": key.seeded}
 
-    def settle(self) -> None:
+    def is_settled(self) -> bool:
         context.active.frames  # noqa: B018 (compiled code may be holding the loop's variable)
-        value = self._iteration()
-        if value is self._started_for and self.current:
+        return self._iteration() is self._started_for and bool(self.current)
+
+    def settle(self) -> None:
+        if self.is_settled():
             return
+        value = self._iteration()
         number = 0.0 if value is None else to_float(value)
         if self._started_for is None or number != to_float(self._started_for):
             key, state = self._first_state

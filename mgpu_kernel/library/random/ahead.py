@@ -21,6 +21,7 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.schedule import schedule
 from mgpu_kernel.graph.nodes import BOOL, F64, I32, U32, Node, Shape, data, scalar
 from mgpu_kernel.graph.twister import STATE
+from mgpu_kernel.library.random.streams import Streams
 from mgpu_kernel.library.random.twister import Twister
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
@@ -38,11 +39,26 @@ _SPARE_SHARE, _SPARE_PAIRS = 1.03, 2000  # a normal takes 1.022 pairs on average
 
 
 class _Block(NamedTuple):
-    twister: Twister
+    streams: Streams
+    kind: str
+    source: tuple[Twister, str, bool]
     words: Node  # those of the state that it began from, and all after them
     first: int  # its first word among them
     pairs: Node | None  # at which each normal begins, from 1
     joined: tuple[int, np.ndarray]  # where the host last joined it: the numbers used, and the host's state
+
+    @property
+    def twister(self) -> Twister:
+        return self.source[0]
+
+    def is_current(self) -> bool:
+        """Whether draws of its kind still go to its generator. A replay takes its numbers without asking."""
+        streams = context.active.state(Streams)
+        return streams is self.streams and streams.is_settled() and self.source == _source(streams, self.kind)
+
+
+def _source(streams: Streams, kind: str) -> tuple[Twister, str, bool]:
+    return streams.source(kind), streams.kind, streams.seeded
 
 
 class Ahead:
@@ -60,7 +76,9 @@ class Ahead:
 
     def get(self) -> Value | None:
         block = self._block
-        if block is not None and block.twister.get_state().tobytes() != self._left_at[1]:
+        if block is not None and not block.is_current():
+            self._drop()
+        elif block is not None and block.twister.get_state().tobytes() != self._left_at[1]:
             self._follow_host(block)
         return self._state
 
@@ -86,7 +104,8 @@ class Ahead:
 
     def set(self, state: Value | None) -> None:
         """Anything but a struct only lets go of the numbers for a moment."""
-        self._state, block = state, self._block
+        block = self._block
+        self._state = state if block else None
         if type(state) is dict and block is not None:
             used = state["used"]
             used = int(used.engine.residence.peek(used.node.root).item() if isinstance(used, Lazy) else used)
@@ -94,19 +113,17 @@ class Ahead:
                 _move_to(block, used)
                 self._left_at = (used, block.twister.get_state().tobytes())
 
-    def draw(self, twister: Twister, kind: str, shape: Shape) -> Value | None:
+    def draw(self, kind: str, shape: Shape) -> Value | None:
         """None leaves the draw to the host."""
         active, state, count = context.active, self.get(), math.prod(shape)
-        if state is not None and not (
-            self._block and self._block.twister is twister and state["kind"] == kind
-        ):
+        if state is not None and not (self._block and self._block.kind == kind):
             state = None
         if state is None or not prims.truth(m.le(state["used"], float(state["numbers"].size - count))):
             is_traced = active.engine.tape is not None
             active.effects += 1
             self._drop()
             size, self._drawn = self._size(count, is_traced), self._drawn + count
-            if not size or not (state := self._begin(twister, kind, size)):
+            if not size or not (state := self._begin(kind, size)):
                 return None
         elif not isinstance(state["used"], Lazy):
             active.effects += 1
@@ -127,8 +144,10 @@ class Ahead:
         room = min(room, int((device.capabilities.binding_bytes - 8 * STRETCH) / 8 / _SPARE_SHARE))
         return min(room // count, max(_MANY_DRAWS, _SMALLEST // count) if is_long else _FEW_DRAWS) * count
 
-    def _begin(self, twister: Twister, kind: str, size: int) -> dict[str, Value] | None:
-        engine, start = context.active.engine, twister.get_state()
+    def _begin(self, kind: str, size: int) -> dict[str, Value] | None:
+        engine, streams = context.active.engine, context.active.state(Streams)
+        twister = streams.source(kind)
+        start = twister.get_state()
         count = size if kind == "uniform" else int(size * _SPARE_SHARE) + _SPARE_PAIRS
         length = STATE + -(-(2 * (count + LONGEST) + STATE) // STRETCH) * STRETCH
         words = Node("twister", (data(start[:STATE, None]),), (length, 1), U32)
@@ -145,10 +164,8 @@ class Ahead:
             Execution(engine, made, "").run_on_gpu(schedule(made, engine.target(gpu=True)))
         except Unfit:
             return None
-        self._block, self._left_at = (
-            _Block(twister, words, int(start[-1]), pairs, (0, start)),
-            (0, start.tobytes()),
-        )
+        self._block = _Block(streams, kind, _source(streams, kind), words, int(start[-1]), pairs, (0, start))
+        self._left_at = (0, start.tobytes())
         engine.supply = self
         return {"kind": kind, "numbers": Lazy(engine, numbers), "used": 0.0}
 

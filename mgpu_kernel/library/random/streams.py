@@ -47,6 +47,9 @@ class Streams:
     def settle(self) -> None:
         """Bring the generators up to date. Those of a parfor start anew in each iteration."""
 
+    def is_settled(self) -> bool:
+        return True
+
     def source(self, kind: str) -> Twister:
         """The host's generator of "uniform" or "normal" draws."""
         return kind == "normal" and self.normal_host or self.host
@@ -82,7 +85,7 @@ def suits_a_gpu(count: int) -> bool:
 def _on_gpu(kind: str, shape: Shape, dtype: np.dtype) -> Value | None:
     from mgpu_kernel.library.random.ahead import Ahead
 
-    values = context.active.state(Ahead).draw(context.active.state(Streams).source(kind), kind, trim(shape))
+    values = context.active.state(Ahead).draw(kind, trim(shape))
     if values is None or dtype != F32:
         return values
     rounded = prims.cast(values, F32)
