@@ -71,6 +71,11 @@ def test_a_long_record_stays_on_the_device(tail, watched_trips, monkeypatch):
     assert watched_trips(f"for k = 1:31, {HEAT} {tail} end") >= 29
 
 
+def test_long_records_that_start_as_one_array_part_ways(watched_trips):
+    tail = "A(k, 2) = u(2, 2); B(k, 3) = u(3, 3);"
+    assert watched_trips(f"A = zeros(400); B = A; for k = 1:31, {HEAT} {tail} end") >= 29
+
+
 def test_a_while_loop_ends_on_its_own_trip(watched_trips):
     assert watched_trips(f"while e > 0.01, {HEAT} e = max(max(abs(u - old))); t = t + 1; end") > 50
 

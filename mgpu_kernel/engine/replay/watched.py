@@ -15,7 +15,9 @@ import numpy as np
 
 from mgpu_kernel.backends.cpu.rules import offsets_of
 from mgpu_kernel.backends.gpu.capabilities import Unfit
+from mgpu_kernel.backends.ownership import holds_alone
 from mgpu_kernel.engine.execute import Execution
+from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.replay.body import Body, like
 from mgpu_kernel.engine.replay.scalars import Row
 from mgpu_kernel.engine.replay.stencil import Stencil
@@ -216,9 +218,12 @@ class Watched(Stepper):
         return array.ravel(order="F") if is_record else _for_tail(array.ravel(order="F"), before)
 
     def _ended(self, state: list[Node | None], at: int, value: Any) -> Node:
-        start, after = state[at], self.body.carried[at][1]
+        is_shared, start, after = not holds_alone(state, at), state[at], self.body.carried[at][1]
         if isinstance(value, _Stores) and start is not None:
+            # Held as variables are, since a store changes in place an array that nothing else shows.
+            held = Lazy(self.engine, start) if is_shared else None
             self._on_gpu([node := value.applied_to(start)])
+            del held
             return node
         node = result_node(after)
         node.host = np.asarray(value, after.dtype).reshape(after.shape, order="F")
