@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from mgpu_kernel.engine.execute import Execution
 from mgpu_kernel.engine.replay import stepper, watched
 
 START = "v = 0.9*u; X = u.^2; h = zeros(1, 40); H = zeros(40, 12); t = 0; e = 1; grown = []; at = [3 9 4 30];"
@@ -38,7 +39,7 @@ TAILS = {
 def watched_trips(make_session):
     """Runs code both ways, compares its variables and output, and gives how many trips ran in watched tiles."""
 
-    def run(code, shape=(67, 45), dtype=np.float64):
+    def run(code, shape=(67, 45), dtype=np.float64, devices=("gpu",)):
         plain, tiled = make_session("cpu", loops="never"), make_session("gpu", loops="always")
         plain["u"] = tiled["u"] = np.random.default_rng(1).random(shape, dtype)
         close = 5000 * np.finfo(dtype).eps
@@ -46,7 +47,7 @@ def watched_trips(make_session):
         assert found.output == wanted.output
         for each in plain.context.frame.names():
             np.testing.assert_allclose(tiled[each], plain[each], close, close, err_msg=each)
-        assert {op.device for op in found.plan.ops} == {"gpu"}
+        assert {op.device for op in found.plan.ops} == set(devices)
         return sum(op.trips for op in found.plan.ops if "follow on the host" in op.method)
 
     return run
@@ -74,6 +75,15 @@ def test_a_long_record_stays_on_the_device(tail, watched_trips, monkeypatch):
 def test_long_records_that_start_as_one_array_part_ways(watched_trips):
     tail = "A(k, 2) = u(2, 2); B(k, 3) = u(3, 3);"
     assert watched_trips(f"A = zeros(400); B = A; for k = 1:31, {HEAT} {tail} end") >= 29
+
+
+def test_tables_that_the_cpu_adds_up_are_fetched_for_each_slice(watched_trips, monkeypatch):
+    try_gpu = Execution.try_gpu
+    monkeypatch.setattr(stepper, "MOST_TRIPS", 7)
+    monkeypatch.setattr(
+        Execution, "try_gpu", lambda self, x: "It is full." if x.kind == "reduce" else try_gpu(self, x)
+    )
+    assert watched_trips(f"for k = 1:31, {HEAT} h(k) = sum(u(:)); end", devices=("gpu", "cpu")) >= 29
 
 
 def test_a_while_loop_ends_on_its_own_trip(watched_trips):

@@ -137,7 +137,7 @@ class Watched(Stepper):
         self._core.rest()
         self._done, self._last_length = 0, self._done
         for table in self._tables:
-            table.buffer = None
+            table.buffer = table.host = None
 
     def slice_length(self) -> int:
         """The trips after a guard fails are wasted, and those before it are run twice."""
@@ -178,6 +178,7 @@ class Watched(Stepper):
         gpu, stored = self._core.gpu, self._core.capabilities.storage_type
         for table in self._tables:
             table.buffer = table.buffer or gpu.pool.allocate(table.size, stored(table.dtype))
+            table.host = None  # left by a total that had to be taken on the CPU
         grids = [state[at] for at in self._watching.grids]
         self._core.run(grids, rows)
         return grids
