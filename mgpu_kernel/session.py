@@ -28,11 +28,11 @@ from mgpu_kernel.engine.plan import Plan
 from mgpu_kernel.engine.settings import Settings
 from mgpu_kernel.errors import ExitStatus, MatlabError
 from mgpu_kernel.graph import bare_scipy
-from mgpu_kernel.runtime import context, exchange, memory
+from mgpu_kernel.runtime import context, free_memory, python_values
+from mgpu_kernel.runtime.catching import as_matlab_error, caught
 from mgpu_kernel.runtime.context import Console
-from mgpu_kernel.runtime.faults import as_matlab_error, caught
 from mgpu_kernel.runtime.frames import Frame
-from mgpu_kernel.runtime.losses import report_losses
+from mgpu_kernel.runtime.lost_variables import report_losses
 
 _ONE_RUN_AT_A_TIME = threading.RLock()
 _YOUNG_OBJECTS = 10_000  # between two searches for cycles
@@ -61,7 +61,7 @@ class Session:
 
     def __init__(self, device: str | None = None, **settings: str) -> None:
         chosen = Settings().changed(device=device or os.environ.get("MGPU_DEVICE") or "auto", **settings)
-        memory.keep_freed_memory()
+        free_memory.keep_freed_memory()
         bare_scipy.spare_numpy_tools()
         self.context = context.Context(Engine(chosen))
         self.context.catalog = Catalog(library.load, Path(library.__file__).with_name("matlab"))
@@ -175,7 +175,7 @@ class Session:
             active.engine.begin_run()
             active.notify("begin_run")
             try:
-                with memory.within_free_memory():
+                with free_memory.within_free_memory():
                     self._complete(work)
             except Exception as failure:
                 error = caught(failure)
@@ -251,13 +251,13 @@ class Session:
             if value is None:
                 raise KeyError(name)
             try:
-                return exchange.to_python(value)
+                return python_values.to_python(value)
             except DeviceLost:
                 raise self._recovered() from None
 
     def __setitem__(self, name: str, value: Any) -> None:
         with self.active():
-            self._base.set(exchange.checked_name(name), exchange.from_python(value))
+            self._base.set(python_values.checked_name(name), python_values.from_python(value))
 
     def __contains__(self, name: str) -> bool:
         return name in self._base

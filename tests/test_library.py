@@ -19,7 +19,7 @@ def is_marked(name):
     return "●" in row
 
 
-def test_the_index_is_current():
+def test_the_page_of_functions_is_current():
     page = runpy.run_path(str(ROOT / "tools" / "function_docs.py"))["page"]()
     assert page == INDEX, "Run `python -m tools.function_docs`."
 

@@ -19,7 +19,7 @@ from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import MISSING, Function, Ref, fixed_ref, too_many_inputs, too_many_outputs
-from mgpu_kernel.runtime.faults import caught, recursion_limit
+from mgpu_kernel.runtime.catching import caught, recursion_limit
 from mgpu_kernel.runtime.frames import RECURSION_LIMIT, Frame, Variables
 from mgpu_kernel.runtime.values import Cell, Object, Value, pack
 from mgpu_kernel.syntax import tree

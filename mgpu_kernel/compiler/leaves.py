@@ -10,9 +10,18 @@ import numpy as np
 
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.runtime.calls import AnonymousHandle, NamedHandle
-from mgpu_kernel.runtime.history import History
+from mgpu_kernel.runtime.growing_vectors import History
 from mgpu_kernel.runtime.objects.instances import Instance
-from mgpu_kernel.runtime.values import Boxed, Object, Value, dtype_of, numel, object_array, shape_of
+from mgpu_kernel.runtime.values import (
+    Boxed,
+    Object,
+    UserDefined,
+    Value,
+    dtype_of,
+    numel,
+    object_array,
+    shape_of,
+)
 
 LEAST_TRACED = 2048  # elements; a hot loop over fewer is left to the compiler of scalar code
 _LARGEST_CONTAINER = 64  # elements of a cell or struct array that may each be carried
@@ -131,4 +140,4 @@ def hides_arrays(value: Value, depth: int = _DEEPEST_CONTAINER) -> bool:
         return not depth or any(hides_arrays(each, depth - 1) for each in fields.values())
     if isinstance(value, Boxed) and value.data.size <= _LARGEST_CONTAINER:
         return not depth or any(hides_arrays(each, depth - 1) for each in value.items())
-    return isinstance(value, AnonymousHandle | Boxed | History) or getattr(value, "is_user_defined", False)
+    return isinstance(value, AnonymousHandle | Boxed | History | UserDefined)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.runtime.faults import call_stack
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.registry import call_builtin
+from mgpu_kernel.runtime.stack_trace import call_stack
 from mgpu_kernel.runtime.values import Value
 from mgpu_kernel.syntax import tree
 

@@ -10,7 +10,7 @@ from mgpu_kernel.compiler import ir
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.graph.nodes import Site
 from mgpu_kernel.graph.outline import Memo
-from mgpu_kernel.runtime.faults import PARTS_OF_CALLER
+from mgpu_kernel.runtime.stack_trace import PARTS_OF_CALLER
 from mgpu_kernel.syntax import tree
 from mgpu_kernel.syntax.source import Source
 

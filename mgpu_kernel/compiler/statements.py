@@ -14,8 +14,8 @@ from mgpu_kernel.compiler.loops import LoopSite
 from mgpu_kernel.compiler.parfor import ParforSite
 from mgpu_kernel.compiler.probes import ListWatcher, StoreWatcher, probe_of
 from mgpu_kernel.compiler.unit import Unit
-from mgpu_kernel.runtime.faults import BRANCH
 from mgpu_kernel.runtime.frames import Frame
+from mgpu_kernel.runtime.stack_trace import BRANCH
 from mgpu_kernel.syntax import tree
 
 # After one of these, or a bare name that may be a script, a variable may be gone.

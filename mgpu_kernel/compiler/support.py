@@ -8,15 +8,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from mgpu_kernel.compiler import lending, loops, parfor
+from mgpu_kernel.engine.tape import Glance
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import (
     appending,
     assignment,
     calls,
+    catching,
     concatenation,
     context,
     dispatch,
-    faults,
     indexing,
     list_assignment,
     operators,
@@ -132,7 +133,7 @@ def switch_subject(value: Value) -> Value:
         raise MatlabError(
             "MATLAB:switch:invalidExpression", "SWITCH expression must be a scalar or a character vector."
         )
-    return gather(value, "switch")
+    return gather(value, Glance("switch"))
 
 
 def matches(subject: Value, case: Value) -> bool:
@@ -180,7 +181,7 @@ def declare_persistent(frame: Frame, names: list[str]) -> None:
 
 _FUNCTIONS = (
     answer, mention, chain, settles, handle, pack, itself, through, refuse_inputs, enough, switch_subject, matches,
-    declare_global, declare_persistent, echo_value, caught_value, faults.caught,
+    declare_global, declare_persistent, echo_value, caught_value, catching.caught,
     operators.short_circuit, len, type, float, Ref,
     prims.truth, prims.colon, concatenation.matrix, concatenation.cell_literal,
     loops.range_trips, loops.column_trips, loops.while_trips, parfor.parfor,

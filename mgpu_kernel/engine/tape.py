@@ -10,6 +10,10 @@ import numpy as np
 from mgpu_kernel.graph.nodes import Node
 
 
+class Glance(str):
+    """The name of a reader that only shows or tests an array, so that none of its numbers reaches a result."""
+
+
 class Tape:
     """Tracing a loop and differentiating each extend this."""
 

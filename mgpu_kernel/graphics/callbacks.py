@@ -5,7 +5,7 @@ from __future__ import annotations
 from mgpu_kernel.graphics.objects import Graphic
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import to_function
-from mgpu_kernel.runtime.faults import caught
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.values import Cell, Object, Value, is_text, numel, to_str
 
 

@@ -26,6 +26,7 @@ from mgpu_kernel.runtime import context, indexing, stores
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.display.style import size_text
+from mgpu_kernel.runtime.messages import invalid_handle
 from mgpu_kernel.runtime.values import (
     EMPTY,
     Cell,
@@ -59,10 +60,6 @@ def _callbacks() -> Any:
     from mgpu_kernel.graphics import callbacks
 
     return callbacks
-
-
-def invalid_handle() -> MatlabError:
-    return MatlabError("MATLAB:class:InvalidHandle", "Invalid or deleted object.")
 
 
 def unknown_property(kind: str, name: str) -> MatlabError:

@@ -14,7 +14,6 @@ from mgpu_kernel.graphics.colors import parse_color, parse_colormap
 from mgpu_kernel.graphics.kinds import DEFAULTS
 from mgpu_kernel.graphics.tex import SETTING
 from mgpu_kernel.runtime.arguments import parse_choice
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import (
     EMPTY,
     Cell,
@@ -26,10 +25,12 @@ from mgpu_kernel.runtime.values import (
     is_char,
     is_text,
     normalize,
+    shown_texts,
     to_float,
     to_floats,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 
 def row(*numbers: float) -> np.ndarray:
@@ -109,8 +110,8 @@ def lines_of(value: Value) -> list[str]:
         return [to_str(value)]
     if isinstance(value, Cell | StringArray):
         return ["\n".join(lines_of("" if item is None else item)) for item in value.items()]
-    if hasattr(value, "shown_texts"):  # dates and categories
-        return value.shown_texts()
+    if (texts := shown_texts(value)) is not None:
+        return texts
     if is_char(value):
         return [chars_to_str(line).rstrip() for line in value]
     return [f"{number:.5g}" for number in to_floats(value).ravel(order="F")]

@@ -22,7 +22,7 @@ from mgpu_kernel.graphics.limits import PIXELS_PER_INCH, figure_pixels
 from mgpu_kernel.graphics.objects import Graphic
 from mgpu_kernel.graphics.scene import Scene
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.faults import warn
+from mgpu_kernel.runtime.warning_state import warn
 
 _STYLE = {
     "agg.path.chunksize": 10_000,

@@ -9,7 +9,7 @@ from nbformat import NotebookNode, v4
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.jupyter import sections
-from mgpu_kernel.runtime.faults import file_error
+from mgpu_kernel.runtime.catching import file_error
 from mgpu_kernel.syntax.live import mlx, plain
 from mgpu_kernel.syntax.live.blocks import Block, Prose
 from mgpu_kernel.syntax.source import CODE_SUFFIXES, read_source

@@ -22,7 +22,7 @@ from mgpu_kernel import MatlabError, Session, overview
 from mgpu_kernel.jupyter.console import sendable
 from mgpu_kernel.library.debugging.debugger import Debugger, Stop, statement_lines
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.faults import as_matlab_error
+from mgpu_kernel.runtime.catching import as_matlab_error
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.syntax.source import Source, read_source

@@ -20,7 +20,7 @@ from mgpu_kernel import MatlabError, Session, interrupts
 from mgpu_kernel.editing import next_indent
 from mgpu_kernel.jupyter.cells import FILE_CELL, Cells, traceback_of
 from mgpu_kernel.jupyter.console import sendable
-from mgpu_kernel.runtime.faults import as_matlab_error
+from mgpu_kernel.runtime.catching import as_matlab_error
 from mgpu_kernel.syntax.parser import parse_expression
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.files.dates import SECONDS_A_DAY, days_of, format_serial
 from mgpu_kernel.library.language.evaluation import evaluate
+from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice
-from mgpu_kernel.runtime.context import current
 from mgpu_kernel.runtime.printf import unescape
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import EMPTY, Value, is_text, numel, to_float, to_floats, to_str
@@ -39,7 +39,7 @@ def clock() -> Value:
     Example:
         assert(isequal(size(clock), [1 6]))
     """
-    current().engine.sync()
+    context.active.engine.sync()
     return _vector_of(datetime.datetime.now()), time.localtime().tm_isdst > 0
 
 
@@ -50,7 +50,7 @@ def now() -> float:
     Example:
         assert(now > datenum(2020, 1, 1))
     """
-    current().engine.sync()
+    context.active.engine.sync()
     return serial_of(datetime.datetime.now())
 
 
@@ -71,7 +71,7 @@ def cputime() -> float:
     Example:
         t = cputime; assert(cputime >= t)
     """
-    current().engine.sync()
+    context.active.engine.sync()
     return time.process_time()
 
 
@@ -94,8 +94,8 @@ class _Pauses:
 
 
 def _show_everything(*, may_skip: bool = False) -> None:
-    current().notify("draw_now" if may_skip else "show_now")
-    current().console.flush()
+    context.active.notify("draw_now" if may_skip else "show_now")
+    context.active.console.flush()
 
 
 @builtin("pause")
@@ -107,7 +107,7 @@ def pause(seconds: Value = None, *, nargout: int) -> str | None:
     Example:
         t = tic; pause(0.01), assert(toc(t) >= 0.01)
     """
-    pauses = current().state(_Pauses)
+    pauses = context.active.state(_Pauses)
     before = pauses.state
     if seconds is not None and is_text(seconds):
         try:
@@ -121,7 +121,7 @@ def pause(seconds: Value = None, *, nargout: int) -> str | None:
     _show_everything(may_skip=seconds is not None and wait < _SHORTEST_FRAME)
     while (left := deadline - time.perf_counter()) > 0:
         time.sleep(min(left, _NAP_SECONDS))
-        current().notify("take_events")
+        context.active.notify("take_events")
     return before if nargout else None
 
 
@@ -135,7 +135,7 @@ def input_(prompt: Value, as_text: Value = None) -> Value:
     """
     if as_text is not None:
         parse_choice(as_text, ["s"])
-    active = current()
+    active = context.active
     while True:
         _show_everything()
         answer = active.console.ask(unescape(to_str(prompt)))

@@ -8,7 +8,7 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import any_true, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import any_true, operand
 from mgpu_kernel.runtime.values import Value, dtype_of, is_dlarray, is_float
 
 

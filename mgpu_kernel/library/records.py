@@ -6,9 +6,9 @@ import copy
 from collections.abc import Sequence
 from typing import Self
 
-from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime.arguments import unpaired_option
 from mgpu_kernel.runtime.display.containers import field_lines
+from mgpu_kernel.runtime.messages import unrecognized_property
 from mgpu_kernel.runtime.values import Cell, Object, Value, to_str
 
 
@@ -17,8 +17,8 @@ def property_list(title: str, fields: dict[str, Value]) -> str:
     return "\n".join([f"  {title} with properties:", "", *field_lines(fields)])
 
 
-class Record(Object):
-    """A store gives a changed copy. Names match in any letter case, and no new ones can be added."""
+class PropertySet(Object):
+    """A value with fixed properties, whose names match in any letter case. A store gives a changed copy."""
 
     is_handle = False
 
@@ -39,10 +39,7 @@ class Record(Object):
     def set_field(self, name: str, value: Value, owned: bool) -> Self:
         known = self.spelling(name)
         if known is None:
-            raise MatlabError(
-                "MATLAB:noPublicFieldForClass",
-                f"Unrecognized property '{name}' for class '{self.class_name}'.",
-            )
+            raise unrecognized_property(name, self.class_name)
         changed = copy.copy(self)
         changed.fields = self.fields | {known: value}
         return changed

@@ -74,7 +74,7 @@ class Allocator:
         refused[0] = not self._allows(size)
 
     def arm(self) -> None:
-        """This loads LLVM. It may run on any thread, but on one at a time."""
+        """Start asking. This loads LLVM. It may run on any thread, but on one at a time."""
         if self._machine_code is not None:
             return
         from llvmlite import binding as llvm

@@ -45,7 +45,7 @@ def append(parts: list[Value], variables: Variables, name: str, axis: int) -> No
 
 
 def _is_plain_number(part: Value) -> bool:
-    """Such parts give the same whether they are joined to each other first or not."""
+    """Whether a part is doubles or logicals, which give the same whether joined to each other first or not."""
     if type(part) is np.ndarray:
         return part.size > 0 and (part.dtype is F64 or part.dtype is BOOL)
     return type(part) is float or type(part) is bool

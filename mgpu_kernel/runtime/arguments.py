@@ -173,9 +173,8 @@ def parse_pairs(args: Sequence[Value], defaults: Mapping[str, Value]) -> dict[st
     options = dict(defaults)
     for at in range(0, len(args), 2):
         name = args[at]
-        options[name if type(name) is str and name in options else parse_choice(name, list(defaults))] = args[
-            at + 1
-        ]
+        known = name if type(name) is str and name in options else parse_choice(name, list(defaults))
+        options[known] = args[at + 1]
     return options
 
 

@@ -6,7 +6,6 @@ A failed assignment changes nothing.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from math import floor
 from typing import Any
@@ -18,10 +17,11 @@ from mgpu_kernel.backends.ownership import ONE_HOLDER, holds_alone, owns_memory,
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL, C128, F32, F64
-from mgpu_kernel.runtime import context, indexing, scalars, small_indexing, stores, subscripts
+from mgpu_kernel.runtime import context, indexing, small_indexing, stores, subscripts, typed_scalars
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.runtime.frames import Variables
+from mgpu_kernel.runtime.messages import no_brace_store, store_into_list
 from mgpu_kernel.runtime.primitives.masked import Masked, by_mask
 from mgpu_kernel.runtime.values import (
     EMPTY,
@@ -45,6 +45,7 @@ from mgpu_kernel.runtime.values import (
     string,
     to_str,
 )
+from mgpu_kernel.syntax.lexemes import is_name
 
 Step = tuple[str, Any]  # ("(", subscripts), ("{", subscripts) or (".", name)
 Path = Sequence[Step]
@@ -52,7 +53,6 @@ DELETE = object()  # the `[]` of `A(...) = []`
 _WITH_A_LOCAL = ONE_HOLDER + 1
 _COPIED_TO_GROW = 1 << 12  # elements, which cost less to copy than spare room does to keep
 _COPIED_CELLS = 8  # likewise
-_FIELD_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
 def assign(value: Value, holder: Any, key: Any, path: Path) -> None:
@@ -172,7 +172,7 @@ def _element_for(dtype: np.dtype, value: Value) -> Any:
     if kind is float or kind is bool:
         if dtype is F64 or dtype is F32 or (dtype is BOOL and value == value):
             return value
-        return scalars.as_integer(float(value), dtype)
+        return typed_scalars.as_integer(float(value), dtype)
     if kind is complex:
         return value if dtype is C128 and value.imag else None
     if kind is np.ndarray and value.size == 1 and value.dtype.kind in "iuf":
@@ -302,7 +302,7 @@ def _changed(target: Value | None, owned: bool, path: Path, value: Value) -> Val
         return small
     if isinstance(value, Object):
         return value.stored_into(EMPTY if target is None else target, indexing.as_values(key))
-    if key and hasattr(key[0], "defined_at") and (function := key[0].defined_at(key, value)) is not None:
+    if key and isinstance(key[0], Object) and (function := key[0].defined_at(key, value)) is not None:
         return function
     if key and is_dlarray(value) and _is_blank(target):
         shape, _ = stores.place((0, 0) if target is None else shape_of(target), key, value.shape)
@@ -350,7 +350,7 @@ def _new(child: Value | None, rest: Path, value: Value) -> Value:
 def check_field_name(name: str) -> None:
     if type(name) is indexing.FieldNumber:
         raise indexing.not_a_field_name()
-    if not _FIELD_NAME.fullmatch(name):
+    if not is_name(name):
         raise MatlabError("MATLAB:AddField:InvalidFieldName", f"Invalid field name: '{name}'.")
 
 
@@ -394,11 +394,7 @@ def _existing(target: Value, args: Sequence[Value]) -> Value | None:
     extents = subscripts.indexed_extents(shape_of(target), len(args))
     resolved = subscripts.resolve_all(args, extents)
     if any(each.size != 1 and not (each.colon and not each.size) for each in resolved):
-        raise MatlabError(
-            "MATLAB:index:expected_one_output_for_assignment",
-            "Assigning to several elements using a simple assignment statement is not supported. "
-            "Consider using comma-separated list assignment.",
-        )
+        raise store_into_list("several")
     inside = all(0 < each.top <= extent for each, extent in zip(resolved, extents, strict=True))
     return indexing.index(target, args) if inside else None
 
@@ -406,7 +402,7 @@ def _existing(target: Value, args: Sequence[Value]) -> Value | None:
 def _with_content(
     target: Value | None, owned: bool, args: Sequence[Value], rest: Path, value: Value
 ) -> Value:
-    if isinstance(target, Object) and hasattr(target, "set_brace"):
+    if isinstance(target, Object):
         content = indexing.single(indexing.brace(target, *args)) if rest else None
         return target.set_brace(indexing.as_values(args), _new(content, rest, value), owned)
     if _is_blank(target):
@@ -415,11 +411,7 @@ def _with_content(
         if target.data.shape in ((0, 0), (1, target.data.size)):
             return pack((*target.items(), _new(None, rest, value)))
     if not isinstance(target, Cell | StringArray):
-        raise MatlabError(
-            "MATLAB:cellAssToNonCell",
-            "Unable to perform assignment because brace indexing is not supported for variables of this "
-            "type.",
-        )
+        raise no_brace_store()
     key = subscripts.element_key(target.shape, args)
     if key is not None and type(target) is Cell:
         cell = _writable(target, owned)

@@ -33,7 +33,7 @@ class _Index:
 
 
 class Table(Mapping[str, Entry], Generic[Entry]):
-    """To go through it imports the whole library."""
+    """The builtins by name. Iterating over it imports the whole library."""
 
     def __init__(self, blank: Callable[[str], Entry]) -> None:
         self._blank = blank
@@ -46,7 +46,7 @@ class Table(Mapping[str, Entry], Generic[Entry]):
         return _Index()
 
     def entry(self, name: str) -> Entry:
-        """For a module that defines a part of it."""
+        """The entry of a name, made if it is new. It imports nothing, so a module can call it to define a part."""
         if name not in self._entries:
             self._entries[name] = self._blank(name)
         return self._entries[name]
@@ -65,7 +65,7 @@ class Table(Mapping[str, Entry], Generic[Entry]):
         return name in self._index.by_method
 
     def with_methods(self, name: str) -> Entry | None:
-        """With the methods of every class."""
+        """The entry of a name, with the methods of every class imported."""
         for module in self._index.by_method.get(name, ()):
             _import(module)
         return self.get(name)
@@ -78,7 +78,7 @@ class Table(Mapping[str, Entry], Generic[Entry]):
         self.classes.add(kind)
 
     def names(self) -> set[str]:
-        """This imports nothing."""
+        """The names of all builtins and methods. It imports nothing."""
         return {*self._entries, *self._index.by_name, *self._index.by_method}
 
     def __iter__(self) -> Iterator[str]:

@@ -31,6 +31,7 @@ class Function:
     inputs = -1  # as `nargin(f)` counts them: negative when the last is varargin
     outputs = -1
     is_constant = False  # whether it stands for a value of a class, which needs no call
+    tier: Any = None  # what compiles it once it is hot, if it is written in MATLAB
 
     def call(self, args: Sequence[Value], nargout: int) -> Sequence[Value]:
         raise NotImplementedError
@@ -130,11 +131,7 @@ class NamedHandle(FunctionHandle):
 
     def each(self, columns: Sequence[Sequence[Value]]) -> list[Value]:
         ref = self.ref
-        if (
-            tier := getattr(ref.find(ref, [each[0] for each in columns]), "tier", None)
-            if columns[0]
-            else None
-        ):
+        if columns[0] and (tier := ref.find(ref, [each[0] for each in columns]).tier):
             return tier.call_each(self.one, columns)
         return [ref.one(*args) for args in zip(*columns, strict=True)]
 

@@ -11,10 +11,11 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.classes import joined_class
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, pad, trim
-from mgpu_kernel.runtime import context, dispatch, memory
+from mgpu_kernel.runtime import context, dispatch, free_memory
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import Function
-from mgpu_kernel.runtime.primitives.base import Array, as_type, operand, require_real
+from mgpu_kernel.runtime.messages import inconsistent_dimensions
+from mgpu_kernel.runtime.primitives.eager_or_lazy import Array, as_type, operand, require_real
 from mgpu_kernel.runtime.primitives.masked import Masked
 from mgpu_kernel.runtime.strings import to_strings
 from mgpu_kernel.runtime.values import (
@@ -25,12 +26,11 @@ from mgpu_kernel.runtime.values import (
     StructArray,
     Value,
     as_struct_array,
-    class_of,
     is_char,
     is_struct,
+    no_conversion,
     normalize,
     numel,
-    object_array,
     pack,
     to_array,
     to_chars,
@@ -52,7 +52,7 @@ def concatenate(axis: int, parts: Sequence[Value], brackets: bool = False) -> Va
     if kinds <= _PLAIN and axis < 2 and (joined := _join_small(axis, parts)) is not None:
         return joined
     if kinds == _STR and axis == 1:
-        if len(parts[0]) > _LONG_TEXT and not memory.has_room(sum(map(len, parts))):
+        if len(parts[0]) > _LONG_TEXT and not free_memory.has_room(sum(map(len, parts))):
             raise MemoryError
         return "".join(parts)
     if kinds == _CELL and axis == 1 and all(part.data.shape == (1, part.data.size) for part in parts):
@@ -131,9 +131,7 @@ def _cells_win(parts: Sequence[Value], kinds: set[type]) -> bool:
 def _join_structs(axis: int, parts: Sequence[Value]) -> Value:
     if not all(map(is_struct, parts)):
         other = next(part for part in parts if not is_struct(part))
-        raise MatlabError(
-            "MATLAB:invalidConversion", f"Conversion to struct from {class_of(other)} is not possible."
-        )
+        raise no_conversion("struct", other)
     arrays = [as_struct_array(part) for part in parts]
     arrays = [array for array in arrays if array.fields or array.data.size] or arrays
     fields = arrays[0].fields
@@ -143,17 +141,11 @@ def _join_structs(axis: int, parts: Sequence[Value]) -> Value:
             "Names of fields in structure arrays being concatenated do not match. "
             "Concatenation of structure arrays requires that these arrays have the same set of fields.",
         )
-    ordered = [
-        array.data
-        if array.fields == fields
-        else object_array(({name: each[name] for name in fields} for each in array.items()), array.shape)
-        for array in arrays
-    ]
-    return normalize(StructArray(join(axis, ordered), fields))
+    return normalize(StructArray(join(axis, [array.in_order(fields) for array in arrays]), fields))
 
 
 def join(axis: int, arrays: Sequence[Array]) -> Array:
-    """Arrays of one dtype. `[]` is ignored, and so is any other empty that does not fit."""
+    """Join arrays of one dtype. `[]` is ignored, and so is any other empty that does not fit."""
     rank = max(axis + 1, *(len(array.shape) for array in arrays))
 
     def across(array: Array) -> tuple[int, ...]:
@@ -166,11 +158,7 @@ def join(axis: int, arrays: Sequence[Array]) -> Array:
     if len(fitting) < len(present) and any(
         across(array) != across(first) and array.size for array in present
     ):
-        raise MatlabError(
-            "MATLAB:catenate:dimensionMismatch",
-            "Dimensions of arrays being concatenated are not consistent.",
-            using=("vertcat", "horzcat", "cat")[min(axis, 2)],
-        )
+        raise inconsistent_dimensions(axis)
     if len(fitting) == 1:
         return first
     if any(isinstance(array, Lazy) for array in fitting) or max(x.size for x in fitting) > 1:

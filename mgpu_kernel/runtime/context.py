@@ -32,9 +32,7 @@ class Console:
     """What a front end offers to running code. This one shows nothing and cannot ask."""
 
     rich = False  # whether `show` reaches the user
-    continues = (
-        False  # whether this run answers a control or the mouse, so that figures change where they are
-    )
+    continues = False  # whether this run answers a control or the mouse, so figures change in place
 
     def write(self, text: str) -> None:
         """Ordinary output."""
@@ -96,11 +94,9 @@ class Context:
         self.captures: list[Recorder] = []  # `evalc` diverts output to the last of these
         self.copy_output: Callable[[str], object] | None = None  # `diary` sets it
         self.last_error: MatlabError | None = None
-        self.before_frames: list[Callable[[], None]] = []  # the same, when code looks into its callers
         self.before_effect: list[Callable[[], None]] = []  # each is called once, at the next effect
-        self.handle_stores = (
-            0  # counts the changes of handle objects, whose properties are read with no effect
-        )
+        self.before_frames: list[Callable[[], None]] = []  # the same, when code looks into its callers
+        self.handle_stores = 0  # counts changes of handle objects, whose properties are read with no effect
         self.carried_handles: frozenset[int] = frozenset()  # the ids of those that a traced loop looks after
         self._effects = 0
         self._states: dict[Any, Any] = {}
@@ -173,10 +169,6 @@ class Context:
 
 # The context of the run in progress. `Session` sets it, under a lock that lets one run go at a time.
 active: Context = None  # type: ignore[assignment]
-
-
-def current() -> Context:
-    return active
 
 
 def activate(context: Context) -> Context:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.faults import enter_native
+from mgpu_kernel.runtime.stack_trace import enter_native
 from mgpu_kernel.runtime.veil import WAITING
 
 
@@ -23,7 +23,7 @@ def expect() -> None:
 
 
 def run(destructor: Callable[[], None]) -> None:
-    """For a `__del__` to call."""
+    """Run a destructor now, or make it wait if compiled code set it off. A `__del__` calls this."""
     releaser, veil = sys._getframe(1).f_back, context.active.veil
     if releaser is not None and releaser.f_code is enter_native.__code__:
         veil.waiting.append(destructor)

@@ -14,14 +14,12 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import Function, Ref
 from mgpu_kernel.runtime.values import Object, Value, normalize
 
-USER_METHODS: set[str] = (
-    set()
-)  # every name that a class written in MATLAB has had as a method, in any session
+USER_METHODS: set[str] = set()  # the name of every method written in MATLAB so far, in any session
 _NO_METHODS: Mapping[type, Function] = {}
 
 
 def library_methods(name: str) -> Mapping[type, Function]:
-    """Those of the classes that have been met."""
+    """The library's methods of a name, for the classes that have been met."""
     entry = context.active.catalog.builtins().get(name)
     return _NO_METHODS if entry is None else entry.methods
 
@@ -86,7 +84,7 @@ class Overloaded(Function):
 
     @functools.cached_property
     def _library(self) -> Mapping[type, Function]:
-        """Finding them imports their module, which a call with no object can do without."""
+        """The library's methods. They are found late, since that imports their modules."""
         return library_methods(self.name)
 
     def for_arguments(self, args: Sequence[Value]) -> Function:

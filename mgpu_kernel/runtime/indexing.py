@@ -13,9 +13,10 @@ from numpy import ndarray
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, trim
-from mgpu_kernel.runtime import context, lazy_indexing, scalars, small_indexing, subscripts
+from mgpu_kernel.runtime import context, lazy_indexing, small_indexing, subscripts, typed_scalars
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import AnonymousHandle, FunctionHandle, NamedHandle, Ref, too_many_outputs
+from mgpu_kernel.runtime.messages import several_results
 from mgpu_kernel.runtime.primitives.masked import Masked, by_mask
 from mgpu_kernel.runtime.primitives.views import detach
 from mgpu_kernel.runtime.values import (
@@ -25,6 +26,7 @@ from mgpu_kernel.runtime.values import (
     Record,
     StringArray,
     StructArray,
+    UserDefined,
     Value,
     dtype_of,
     elements_of,
@@ -105,7 +107,7 @@ def touches_many(shape: Sequence[int], args: Sequence[Value]) -> bool:
 def _other_element(number: Value, dtype: np.dtype) -> Value:
     if dtype.kind == "U":
         return number or "\0"
-    element = scalars.one_element(number, dtype)
+    element = typed_scalars.one_element(number, dtype)
     return normalize(element) if dtype.kind in "fcb" else element
 
 
@@ -145,8 +147,8 @@ def index(base: Value, args: Sequence[Value]) -> Value:
         return normalize(select(base.gather("Indexing element by element"), args))
     elif type(base) is StructArray and (key := subscripts.element_key(base.shape, args)) is not None:
         return base.data[key]
-    elif isinstance(base, Object) and base.is_user_defined:
-        return base.own_paren(args, 1)[0]  # type: ignore[attr-defined]
+    elif isinstance(base, UserDefined):
+        return base.own_paren(args, 1)[0]
     elif isinstance(base, Object) and dtype_of(base) is None:
         return paren(base, *as_values(args))
     elements = elements_of(base)
@@ -239,7 +241,7 @@ def paren_list(base: Value, args: Sequence[Value], nargout: int) -> Sequence[Val
     if isinstance(base, Object):
         return [normalize(each) for each in base.paren(as_values(args), nargout)]
     if nargout > 1:
-        raise MatlabError("MATLAB:TooManyOutputs", "Indexing cannot yield multiple results.")
+        raise several_results()
     return [index(base, args)]
 
 
@@ -264,8 +266,7 @@ def brace(base: Value, *args: Value) -> Sequence[Value]:
 
 def brace_list(nargout: int, base: Value, *args: Value) -> Sequence[Value]:
     """`brace` as a statement or for several outputs, whose number a class's own `subsref` is told."""
-    is_users = getattr(base, "is_user_defined", False)
-    return base.brace(as_values(args), nargout) if is_users else brace(base, *args)
+    return base.brace(as_values(args), nargout) if isinstance(base, UserDefined) else brace(base, *args)
 
 
 def member(base: Value, name: str, nargout: int = 1) -> Sequence[Value]:
@@ -282,12 +283,12 @@ def member(base: Value, name: str, nargout: int = 1) -> Sequence[Value]:
         if ref is None:
             return member(base.one(), name, nargout)
         return (ref.one() if is_constant else ref,)
-    if getattr(base, "is_user_defined", False):
+    if isinstance(base, UserDefined):
         return base.dot(name, nargout)
     if (
         isinstance(base, StringArray)
         and name in catalog.builtins()
-        and catalog.builtins()[name].topic == "Text"
+        and catalog.builtins()[name].is_string_method
     ):
         return (catalog.method(base, name),)
     if not isinstance(base, Object) or isinstance(base, FunctionHandle):
@@ -331,7 +332,7 @@ def field_of_field(base: Value, name: str, view: Any = None) -> Value:
 
 def _deferred(base: Value, kind: str, key: Any) -> Object | None:
     """A stand-in for a step of indexing, where a class's `subsref` needs the steps that follow too."""
-    if not getattr(base, "is_user_defined", False):
+    if not isinstance(base, UserDefined):
         return None
     return base.deferred((kind, key if kind == "." else as_values(key)))
 
@@ -368,8 +369,8 @@ def invoke(base: Value, name: str, view: Any, *args: Value) -> Value:
             ref, is_constant = context.active.catalog.member(base, name)
             if ref is not None and not is_constant:
                 return ref.one(*args)
-        elif args and type(args[0]) is not float and hasattr(base, "variable_subscripts"):
-            args = base.variable_subscripts(name, args)
+        elif args and type(args[0]) is not float and isinstance(base, Object):
+            args = tuple(base.field_subscripts(name, args))
         base = field_of_field(base, name)
     elif name in base.readable[view]:
         base = base.fields[name]
@@ -386,8 +387,8 @@ def invoke_list(base: Value, name: str, view: Any, args: list[Value], nargout: i
     """The same, as a statement or for several outputs."""
     if isinstance(base, Record) and (method := base.callable[view][name]) is not None:
         return method.call([base, *args], nargout)
-    if args and hasattr(base, "variable_subscripts"):
-        args = list(base.variable_subscripts(name, args))
+    if args and isinstance(base, Object):
+        args = list(base.field_subscripts(name, args))
     return paren_list(field_of_field(base, name, view), args, nargout)
 
 

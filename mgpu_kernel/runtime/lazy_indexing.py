@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import itertools
 import math
 import weakref
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ from mgpu_kernel.graph.nodes import BOOL, I32, Node, Run, Shape, ancestry, compl
 from mgpu_kernel.runtime import context, subscripts
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import Array, apply, as_type, narrowed, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import Array, apply, as_type, narrowed, operand
 from mgpu_kernel.runtime.primitives.masked import Masked
 from mgpu_kernel.runtime.values import Value, is_dlarray, is_logical, normalize, numel, shape_of, to_array
 
@@ -142,11 +142,6 @@ def _is_whole_mask(source: Value, args: Sequence[Value]) -> bool:
     )
 
 
-@functools.cache
-def _compactor(source: Shape, mask_shape: Shape) -> functools.partial[Lazy]:
-    return functools.partial(_compact, source, mask_shape)
-
-
 def _at_places(full: Lazy, mask: Lazy) -> Value:
     if (places := _places.get(mask.node)) is None:
         places = _places[mask.node] = to_array(prims.compress(prims.iota(mask.shape), mask))
@@ -154,16 +149,28 @@ def _at_places(full: Lazy, mask: Lazy) -> Value:
     return prims.pinned_as(normalize(chosen), [full, mask])
 
 
-def _compact(source: Shape, mask_shape: Shape, full: Lazy, mask: Lazy) -> Lazy:
+@dataclass(frozen=True)
+class _Compactor:
+    """Makes `x(mask)` of a `Masked`, in the shape that these give. Equal ones make equal shapes."""
+
+    source: Shape
+    mask_shape: Shape
+
+    def __call__(self, full: Lazy, mask: Lazy) -> Lazy:
+        column = _chosen(full, mask)
+        shape = subscripts.linear_shape(self.source, subscripts.found_shape(self.mask_shape, numel(column)))
+        return full.engine.lift(operand(prims.reshape(column, shape)))
+
+
+def _chosen(full: Lazy, mask: Lazy) -> Value:
+    """A column of the elements under a mask."""
     engine, node = full.engine, full.node.root
     if engine.may_use_gpu or engine.tape is not None or engine.speculation is not None:
-        column = prims.compress(full, mask)
-    elif node.stored and mask.node not in _places:
-        column, _places[mask.node] = prims.compress(full, mask), None
-    else:  # then only the chosen elements are computed, and a mask that is used again is searched once
-        column = _at_places(full, mask)
-    shape = subscripts.linear_shape(source, subscripts.found_shape(mask_shape, numel(column)))
-    return full.engine.lift(operand(prims.reshape(column, shape)))
+        return prims.compress(full, mask)
+    if node.stored and mask.node not in _places:
+        _places[mask.node] = None
+        return prims.compress(full, mask)
+    return _at_places(full, mask)  # only those are computed, and a mask that is used again is searched once
 
 
 def read(value: Value, args: Sequence[Value]) -> Value:
@@ -173,7 +180,7 @@ def read(value: Value, args: Sequence[Value]) -> Value:
         engine = context.active.engine
         mask = engine.lift(operand(prims.reshape(args[0], x.shape)))
         mask = engine.alias(mask, None) if is_dlarray(mask) else mask
-        compact = _compactor(x.shape, shape_of(args[0]))
+        compact = _Compactor(x.shape, shape_of(args[0]))
         if is_dlarray(x):  # a slope that is not finite outside the mask must not reach the gradient
             return compact(x, mask)
         return Masked(engine.lift(x), mask, compact)
@@ -181,7 +188,7 @@ def read(value: Value, args: Sequence[Value]) -> Value:
 
 
 def _free_to_turn_real(result: Value) -> Value:
-    """Indexing drops imaginary parts that are all zero, even where it passes on a result of `complex` whole."""
+    """A result of `complex` as an ordinary one, since indexing drops imaginary parts that are all zero."""
     return Lazy(result.engine, result.node) if type(result) is Lazy and result.stays_complex else result
 
 
@@ -228,7 +235,7 @@ def _pieces(axis: _Axis) -> list[Run] | None:
 
 
 def _read_in_pieces(x: Array, extents: Shape, axes: Sequence[_Axis]) -> Value | None:
-    """On a CPU, slices that are joined are read in whole vectors, and a gather element by element."""
+    """A read as joined slices, if each subscript is a few runs. A CPU reads those faster than it gathers."""
     if context.active.engine.uses_gpu() or is_dlarray(x) or not all(each.size for each in axes):
         return None
     pieces = [*filter(None, map(_pieces, axes))]
@@ -342,7 +349,7 @@ def _shaped(x: Array, shape: Shape) -> Array:
 
 def found(mask: Lazy) -> Masked:
     """`find(mask)`, which is not compacted for as long as it only indexes arrays of the mask's size."""
-    result = Masked(mask.engine.lift(prims.iota(mask.shape, mask)), mask, _compactor(mask.shape, mask.shape))
+    result = Masked(mask.engine.lift(prims.iota(mask.shape, mask)), mask, _Compactor(mask.shape, mask.shape))
     result.is_found = True
     return result
 

@@ -17,7 +17,7 @@ from mgpu_kernel.graph.array_formulas import mended_product
 from mgpu_kernel.graph.nodes import C128, F64
 from mgpu_kernel.graph.operation import Rule
 from mgpu_kernel.graph.table import OPERATIONS
-from mgpu_kernel.runtime import context, dispatch, scalars, small_arrays
+from mgpu_kernel.runtime import context, dispatch, small_arrays, typed_scalars
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives.masked import Masked
 from mgpu_kernel.runtime.primitives.paired_transforms import real_part
@@ -105,12 +105,12 @@ def specialized(name: str) -> Callable[..., Value]:
         **formulas.FUNCTIONS, "math": math, "cmath": cmath, "ndarray": np.ndarray, "F64": F64,
         "context": context, "numpy": op.numpy, "normalize": normalize, "general": general,
         "on_arrays": small_arrays.ahead_of(op, general), "specialized": specialized,
-        "small_power": small_arrays.power, "Lazy": Lazy, "LIMITS": scalars.LIMITS, "one_element": scalars.one_element,
-        "real_part": real_part,
+        "small_power": small_arrays.power, "Lazy": Lazy, "LIMITS": typed_scalars.LIMITS,
+        "one_element": typed_scalars.one_element, "real_part": real_part,
     }  # fmt: skip
     exec(source, scope)
     if op.rule in (Rule.ARITHMETIC, Rule.COMPARE, Rule.LOGIC) and name not in _KEEP_OWN_RULES:
-        scope["general"] = scalars.for_other_classes(op, scope["run"])
+        scope["general"] = typed_scalars.for_other_classes(op, scope["run"])
     return scope["run"]
 
 
@@ -118,7 +118,7 @@ times, rdivide, power, conj = map(specialized, ("times", "rdivide", "power", "co
 
 
 def _overloaded(name: str, a: Value, b: Value = None) -> Value | None:
-    """A method comes before the reduction of an operator to a simpler one."""
+    """The result of an operand's own method, or None. It is tried before an operator is reduced to a simpler one."""
     if (isinstance(a, Object) and a.precedence) or (isinstance(b, Object) and b.precedence):
         operands = (a,) if b is None else (a, b)
         if (method := dispatch.method_for(name, operands)) is not None:

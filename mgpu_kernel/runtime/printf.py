@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import (
     StringArray,
     Value,
@@ -19,9 +18,11 @@ from mgpu_kernel.runtime.values import (
     class_of,
     dtype_of,
     is_char,
+    shown_texts,
     to_array,
     to_numbers,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v"}
 _ESCAPE = r"\\(?:x\{?([0-9a-fA-F]+)\}?|([0-7]{1,3})|(.|$))"
@@ -168,8 +169,8 @@ def _data(value: Value) -> Sequence[Datum]:
         if None in (items := value.items()):
             raise MatlabError("MATLAB:string:MissingNotSupported", "<missing> string element not supported.")
         return [_String(item) for item in items] or ("",)
-    if hasattr(value, "shown_texts"):  # dates and categories
-        return [_String(text) for text in value.shown_texts()] or ("",)
+    if (texts := shown_texts(value)) is not None:
+        return [_String(text) for text in texts] or ("",)
     if dtype_of(value) is None:
         raise MatlabError(
             "MATLAB:printf:invalidInputType", f"Function is not defined for '{class_of(value)}' inputs."

@@ -24,12 +24,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mgpu_kernel.engine.lazy import Lazy
+from mgpu_kernel.engine.tape import Glance
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.builtin_table import Table
 from mgpu_kernel.runtime.calls import Function, too_few_inputs, too_many_inputs, too_many_outputs
+from mgpu_kernel.runtime.catching import as_matlab_error
 from mgpu_kernel.runtime.dispatch import method_for
-from mgpu_kernel.runtime.faults import as_matlab_error
 from mgpu_kernel.runtime.values import (
     Cell,
     Object,
@@ -46,7 +47,6 @@ from mgpu_kernel.runtime.values import (
 Body = TypeVar("Body", bound=Callable[..., Any])
 _NORMAL = frozenset({float, bool, str, dict})
 _AT_HAND = _NORMAL | {complex, np.ndarray, Cell, StructArray, StringArray}
-_WRITERS = ("fprintf", "disp")  # whose output can wait, in a loop that is being traced
 _ANY_NUMBER = 1 << 30
 
 
@@ -67,6 +67,8 @@ class Builtin(Function):
         self.body: Callable[..., Any] | None = None
         self.topic = ""
         self.lazy = self.pure = self.raw = self.pins = self.has_shortcut = False
+        self.prints = self.is_string_method = False
+        self.reader = name  # how it is named to whoever records that it read an array
         self.stream: Callable[[], Any] | None = None  # gives the generator that it draws from, if any
 
     def define(self, body: Callable[..., Any], topic: str, *, lazy: bool, pure: bool, raw: bool) -> None:
@@ -76,7 +78,7 @@ class Builtin(Function):
         code = body.__code__
         self._least, self._most = _input_counts(body)
         self.inputs = -code.co_argcount - 1 if self._most == _ANY_NUMBER else code.co_argcount
-        self._counts = "nargout" in code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+        self._takes_nargout = "nargout" in code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
 
     def try_first(self, quick: Callable[..., Value | None]) -> None:
         least, most = _input_counts(quick)
@@ -103,7 +105,7 @@ class Builtin(Function):
         if not self.pure:
             context.active.effects += 1
         try:
-            result = self.body(*args, nargout=1) if self._counts else self.body(*args)
+            result = self.body(*args, nargout=1) if self._takes_nargout else self.body(*args)
         except MatlabError as error:
             self._blame(error)
             raise
@@ -151,7 +153,7 @@ class Builtin(Function):
         if self.body is None:
             raise undefined_for(self.name, args[0]) if args else too_few_inputs()
         if not self.pure:
-            if (tape := context.active.engine.tape) is not None and self.name in _WRITERS and not nargout:
+            if (tape := context.active.engine.tape) is not None and self.prints and not nargout:
                 if tape.postpones(functools.partial(self.general, nargout=0), args):
                     return ()
             context.active.effects += 1
@@ -164,8 +166,8 @@ class Builtin(Function):
             if self.pins:
                 pinned = [arg for arg in args if isinstance(arg, (Lazy, Object)) and arg.pinned]
             if not self.lazy:
-                args = [gather(arg, self.name) if isinstance(arg, Lazy) else arg for arg in args]
-            result = self.body(*args, nargout=nargout) if self._counts else self.body(*args)
+                args = [gather(arg, self.reader) if isinstance(arg, Lazy) else arg for arg in args]
+            result = self.body(*args, nargout=nargout) if self._takes_nargout else self.body(*args)
         except MatlabError as error:
             self._blame(error)
             raise
@@ -203,7 +205,7 @@ def defining(name: str, on: type | None = None) -> Builtin:
 
 
 def as_gpu_array(result: Value) -> Value:
-    """The class of a result does not depend on where it was computed. It is uploaded when a kernel reads it."""
+    """A numeric result as a gpuArray, wherever it was computed. It is uploaded when a kernel reads it."""
     if isinstance(result, Object):
         return result.as_gpu_array()
     if not is_numeric_or_logical(result):
@@ -229,12 +231,14 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
     """A decorator for the builtins of one topic.
 
     `pure` promises that a result depends on the arguments alone and that nothing else happens, so that a
-    loop which calls the function can be replayed without calling it again.
+    loop which calls the function can be replayed without calling it again. `of_strings` lets
+    `text.name(...)` call the function on a string.
     """
 
-    def __init__(self, title: str, *, pure: bool = False) -> None:
+    def __init__(self, title: str, *, pure: bool = False, of_strings: bool = False) -> None:
         self.title = title
         self.pure = pure
+        self.of_strings = of_strings
 
     def __call__(
         self,
@@ -244,6 +248,8 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
         on: type | None = None,
         raw: bool = False,
         pins: bool | None = None,
+        prints: bool = False,
+        glances: bool = False,
     ) -> Callable[[Body], Body]:
         """Register a function under one name or several.
 
@@ -252,6 +258,8 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
         raw: its results are already normal, or are meant to stay complex.
         pins: a gpuArray argument makes its numeric results gpuArrays. The default is so for a pure function
             that is not lazy; a lazy one leaves that to the primitives.
+        prints: with no output it only writes text, which can wait in a loop that is being traced.
+        glances: it only shows or tests its arguments, so it may read a dlarray that is being differentiated.
         """
 
         def register(body: Body) -> Body:
@@ -260,6 +268,8 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
                 general.topic = general.topic or self.title
                 entry.define(body, self.title, lazy=lazy, pure=self.pure if pure is None else pure, raw=raw)
                 entry.pins = entry.pure and not lazy if pins is None else pins
+                entry.prints, entry.is_string_method = prints, self.of_strings
+                entry.reader = Glance(name) if glances else name
             return body
 
         return register

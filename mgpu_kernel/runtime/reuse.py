@@ -21,7 +21,7 @@ _SAMPLED = 61  # elements of each array
 
 
 class _Call:
-    """`mark` has a sample of each array. Only when that comes a second time are whole copies and a result kept."""
+    """One remembered call. `mark` samples each array; copies and the result are kept when it comes again."""
 
     def __init__(self, mark: list[Any]) -> None:
         self.mark = mark
@@ -31,7 +31,7 @@ class _Call:
         self.size = self.misses = 0
 
     def keep(self, function: Callable[..., Any], args: Sequence[Any], lines: Sequence[np.ndarray]) -> None:
-        """The function works on the copies, so its result holds nothing that a variable does."""
+        """Copy the arguments and keep the result. It is computed from the copies, so it holds no variable."""
         self.contents, self.result, self.size, self.has_result = [], None, 0, False
         contents = [line.tobytes() for line in lines]
         rest = iter(contents)
@@ -61,7 +61,7 @@ def forget() -> None:
 def reused(
     function: Callable[..., Result], most_calls: int = 8, *, first: Callable[..., Result] | None = None
 ) -> Callable[..., Result]:
-    """For a pure function of numeric arrays and plain values, whose result nobody changes.
+    """A function that remembers its results. It must be pure, on arrays and plain values, with a read-only result.
 
     `first` takes its place for arguments that have not come before.
     """
@@ -92,9 +92,7 @@ def reused(
             call.misses = 0
             return call.result
         call.misses += 1
-        if (
-            call.misses.bit_count() > 1
-        ):  # they keep changing where the samples do not show it, so keep ever fewer
+        if call.misses.bit_count() > 1:  # changes that the samples miss keep coming, so copy ever less often
             return once(*args)
         while size + sum(each.size for each in calls[1:]) > _MOST_BYTES:
             calls.pop()

@@ -15,7 +15,7 @@ from mgpu_kernel.graph.nodes import BOOL, Shape, complex_type, pad, trim
 from mgpu_kernel.runtime import context, lazy_indexing, small_indexing, subscripts
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.indexing import index, select, touches_many
-from mgpu_kernel.runtime.primitives.base import check_fits, require_real
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits, require_real
 from mgpu_kernel.runtime.primitives.elementwise import COMPLEX_INTEGERS
 from mgpu_kernel.runtime.primitives.masked import Masked
 from mgpu_kernel.runtime.registry import call_builtin
@@ -33,6 +33,7 @@ from mgpu_kernel.runtime.values import (
     is_char,
     is_struct,
     narrow,
+    no_conversion,
     normalize,
     object_array,
     shape_of,
@@ -111,7 +112,7 @@ def store(target: Value | None, owned: bool, args: Sequence[Value], value: Value
 
 
 def _yields_class(target: Value, value: Value) -> bool:
-    """`[]` turns into a cell or a struct array when one is stored in it."""
+    """Whether an empty target takes the value's class, as `[]` does when a cell or a struct is stored in it."""
     if isinstance(target, StructArray):
         return not target.fields and is_struct(value)
     return type(target) is np.ndarray and isinstance(value, Cell | StructArray | dict)
@@ -124,30 +125,19 @@ def _empty_like(value: Value) -> Value:
     return np.zeros((0, 0), dtype_of(value))
 
 
-def _no_conversion(target: Value, value: Value) -> MatlabError:
-    return MatlabError(
-        "MATLAB:invalidConversion",
-        f"Conversion to {class_of(target)} from {class_of(value)} is not possible.",
-    )
-
-
 def _boxed_elements(target: Boxed, value: Value) -> np.ndarray:
     if isinstance(target, StringArray):
         return to_strings(value).data
     if class_of(value) != target.class_name:
-        raise _no_conversion(target, value)
+        raise no_conversion(class_of(target), value)
     if not isinstance(target, StructArray):
         return value.data
     structs = as_struct_array(value)
-    if structs.fields == target.fields:
-        return structs.data
     if set(structs.fields) != set(target.fields):
         raise MatlabError(
             "MATLAB:heterogeneousStrucAssignment", "Subscripted assignment between dissimilar structures."
         )
-    return object_array(
-        ({name: each[name] for name in target.fields} for each in structs.items()), structs.shape
-    )
+    return structs.in_order(target.fields)
 
 
 def _numbers_for(target: np.ndarray, value: Value) -> np.ndarray:
@@ -155,7 +145,7 @@ def _numbers_for(target: np.ndarray, value: Value) -> np.ndarray:
     if isinstance(value, StringArray):
         value = call_builtin("char" if target.dtype.kind == "U" else "double", value)
     if dtype_of(value) is None:
-        raise _no_conversion(target, value)
+        raise no_conversion(class_of(target), value)
     new, dtype = to_array(value), target.dtype
     if new.dtype == dtype or dtype.kind == "U":
         return to_chars(new) if dtype.kind == "U" else new
@@ -236,7 +226,7 @@ def grown(array: np.ndarray, owned: bool, shape: Shape, filler: Value = None) ->
 
 
 def _with_more_rows(array: np.ndarray, owned: bool, shape: Shape, filler: Value) -> np.ndarray:
-    """A large matrix of numbers that gains a few rows lies in row order from then on, with room for more."""
+    """`grown` where the old elements move. A large matrix that gains a few rows is kept in row order, with room."""
     rows, size = len(array), math.prod(shape)
     is_record = array.shape[1:] == shape[1:] and len(shape) == 2 and shape[0] < 1.1 * rows
     if is_record and filler is None and _LEAST_IN_ROWS < size < _SPARE_ROOM_LIMIT:

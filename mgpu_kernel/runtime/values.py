@@ -25,6 +25,7 @@ import numpy as np
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL, C64, C128, F32, F64, Shape, trim
+from mgpu_kernel.runtime.messages import no_brace_store, unrecognized_property
 
 Value: TypeAlias = Any
 
@@ -106,6 +107,12 @@ class StructArray(Boxed):
     def filler(self) -> Any:
         return dict.fromkeys(self.fields, EMPTY)
 
+    def in_order(self, fields: tuple[str, ...]) -> np.ndarray:
+        """The elements, with the same fields in another order."""
+        if fields == self.fields:
+            return self.data
+        return object_array(({name: each[name] for name in fields} for each in self.items()), self.shape)
+
 
 class Object:
     """A value that answers for itself. Its methods are builtins registered with `on=`.
@@ -164,14 +171,19 @@ class Object:
         """Whether `[self.name] = ...` takes one value for each element."""
         return self.field_list(name) is not None
 
+    def field_subscripts(self, name: str, args: Sequence[Value]) -> Sequence[Value]:
+        """The subscripts that `self.name(args)` gives the field. A table turns its rows' names into numbers."""
+        return args
+
     def store(self, path: Sequence[tuple[str, Any]], value: Value, owned: bool) -> Value | None:
         """`self<path> = value`, for a class that needs the whole path. None leaves it to the hooks below."""
         return None
 
     def set_field(self, name: str, value: Value, owned: bool) -> Value:
-        raise MatlabError(
-            "MATLAB:noPublicFieldForClass", f"Unrecognized property '{name}' for class '{self.class_name}'."
-        )
+        raise unrecognized_property(name, self.class_name)
+
+    def set_brace(self, args: Sequence[Value], value: Value, owned: bool) -> Value:
+        raise no_brace_store()
 
     def set_paren(self, args: Sequence[Value], value: Value, owned: bool) -> Value:
         """`self(args) = value`. The default makes an array of objects, by way of `concatenate`."""
@@ -187,10 +199,11 @@ class Object:
         """`target(args) = self`, where the target is an ordinary array, `[]` if it did not exist."""
         if numel(target) == 0 and all(to_float(arg) == 1 for arg in args):
             return self
-        raise MatlabError(
-            "MATLAB:invalidConversion",
-            f"Conversion to {class_of(target)} from {self.class_name} is not possible.",
-        )
+        raise no_conversion(class_of(target), self)
+
+    def defined_at(self, args: Sequence[Value], value: Value) -> Value | None:
+        """What `f(args) = value` makes of any `f` when `self` is the first subscript, if it defines a function."""
+        return None
 
     def concatenate(self, axis: int, parts: Sequence[Value]) -> Value:
         """Join two or more values, of which `self` is the first that is an `Object`."""
@@ -219,7 +232,7 @@ class Object:
 
     def to_array(self) -> np.ndarray:
         """The numbers that this stands for, if any."""
-        raise not_numbers(self)
+        raise no_conversion("double", self)
 
     def describe(self) -> str:
         """The body of its echo, with no final line end."""
@@ -228,6 +241,14 @@ class Object:
     def disp_lines(self) -> list[str]:
         """What `disp` prints."""
         return [*self.describe().split("\n"), ""]
+
+    def one_line(self) -> str | None:
+        """How a field or a cell shows it, if not by its size."""
+        return None
+
+    def shown_texts(self) -> list[str] | None:
+        """Each element as text, for a class that may stand where text does, such as dates and categories."""
+        return None
 
     def rich_echo(self, name: str) -> dict[str, Any] | None:
         """A MIME bundle that a notebook shows in place of the text of its echo."""
@@ -240,7 +261,28 @@ class Object:
         )
 
 
-class Record(Object):
+class UserDefined(Object):
+    """A value whose indexing a class written in MATLAB may overload. `runtime/objects` has the kinds of it."""
+
+    is_user_defined = True
+
+    def own_paren(self, args: Sequence[Value], nargout: int) -> Sequence[Value]:
+        """`self(args)`, without the class's `subsref`."""
+        raise NotImplementedError
+
+    def brace(self, args: Sequence[Value], nargout: int = 1) -> Sequence[Value]:
+        return super().brace(args)
+
+    def dot(self, name: str, nargout: int) -> Sequence[Value]:
+        """The list `self.name`. A method comes as a `Ref`, to be called."""
+        raise NotImplementedError
+
+    def deferred(self, step: tuple[str, Any]) -> Object | None:
+        """A stand-in for one step of indexing, if `subsref` must have the steps that follow too."""
+        raise NotImplementedError
+
+
+class Record(UserDefined):
     """One object of a class that is written in MATLAB. `runtime/objects` has the rest of it.
 
     Each table is keyed by the `Viewpoint` of the code that asks, which is None outside any class.
@@ -265,9 +307,9 @@ def undefined_for(name: str, value: Value) -> MatlabError:
     )
 
 
-def not_numbers(value: Value) -> MatlabError:
+def no_conversion(class_name: str, value: Value) -> MatlabError:
     return MatlabError(
-        "MATLAB:invalidConversion", f"Conversion to double from {class_of(value)} is not possible."
+        "MATLAB:invalidConversion", f"Conversion to {class_name} from {class_of(value)} is not possible."
     )
 
 
@@ -367,8 +409,7 @@ def is_char(value: Value) -> bool:
 
 
 def is_dlarray(value: Value) -> bool:
-    """A masked array, which has a type of its own, never holds one."""
-    return type(value) is Lazy and value.node.labels is not None
+    return type(value) is Lazy and value.node.labels is not None  # a `Masked` is never one
 
 
 def is_struct(value: Value) -> bool:
@@ -409,7 +450,7 @@ def to_array(value: Value) -> np.ndarray:
         return value.gather() if value.stays_complex else narrow(value.gather())
     if isinstance(value, Object):
         return value.to_array()
-    raise not_numbers(value)
+    raise no_conversion("double", value)
 
 
 def to_numbers(value: Value) -> np.ndarray:
@@ -436,6 +477,10 @@ def to_chars(array: np.ndarray) -> np.ndarray:
 def chars_to_str(array: np.ndarray) -> str:
     """Every character of a char array, in column order."""
     return array.tobytes(order="F").decode("utf-32-le", "surrogatepass")
+
+
+def shown_texts(value: Value) -> list[str] | None:
+    return value.shown_texts() if isinstance(value, Object) else None
 
 
 def to_float(value: Value) -> float:

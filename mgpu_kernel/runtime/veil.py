@@ -22,6 +22,5 @@ class Veil:
         self.waiting: list[Callable[[], None]] = []
         # Gives every piece of compiled code its frame, or does so only if the innermost frame is missing.
         self.lift: Callable[[bool], None] = lambda is_for_all: None
-        self.sites: Callable[[int], Iterator[tuple[list[Any], bool]]] = lambda top: iter(
-            ()
-        )  # see `call_sites`
+        # Where the pieces of compiled code stand, from the one at an address outwards. See `call_sites`.
+        self.sites: Callable[[int], Iterator[tuple[list[Any], bool]]] = lambda top: iter(())

@@ -136,3 +136,8 @@ def _command_word(text: str, position: int) -> tuple[str, int]:
             pieces.append(piece)
         position += len(piece)
     return "".join(pieces), position
+
+
+def is_name(text: str) -> bool:
+    """Whether text has the shape of a variable's or a field's name. A keyword has."""
+    return text.isascii() and text.isidentifier() and text[0] != "_"

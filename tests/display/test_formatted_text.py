@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from mgpu_kernel import MatlabError, Session
 from mgpu_kernel.library.text.patterns import translate
 from mgpu_kernel.library.text.scanning import scan
-from mgpu_kernel.runtime import streams
+from mgpu_kernel.runtime import open_files
 from mgpu_kernel.runtime.context import Console
 from mgpu_kernel.runtime.printf import format_text
 
@@ -68,7 +68,7 @@ def test_a_file_is_written_in_its_encoding_and_closed_with_the_session(make_sess
     session, path = make_session(), tmp_path / "out.txt"
     with path.open("wb") as file:
         with session.active():
-            session["fid"] = streams.table().add(streams.Stream(file, str(path), "w", "ISO-8859-1"))
+            session["fid"] = open_files.table().add(open_files.Stream(file, str(path), "w", "ISO-8859-1"))
         session.run("fprintf(fid, '%s%d', char(233), 1)")
         assert path.read_bytes() == b"\xe91"
         session.close()

@@ -168,3 +168,11 @@ def test_a_long_chain_frees_each_step_as_it_goes(gpu, device):
         "mgpu loops never\nu = ones(300); for k = 1:60, u = 0.3*(circshift(u, 1) + circshift(u, 1, 2) + u)'; end"
     )
     assert device.pool.used_bytes + device.pool.idle_bytes < 6 * 8 * 300**2
+
+
+def test_a_loss_inside_an_object_is_named(gpu, device):
+    gpu.run("classdef Box < handle\nproperties, inside, itself, end\nend")
+    gpu.run("box = Box; box.itself = box; box.inside = (1:5) + 1;")
+    device._device.destroy()
+    with pytest.raises(MatlabError, match=r"Lost: part of box\."):
+        gpu.run("disp(box.inside)")

@@ -14,7 +14,7 @@ import pytest
 from frontends.live_scripts import write_mlx
 
 from mgpu_kernel import MatlabError
-from mgpu_kernel.runtime import context, memory
+from mgpu_kernel.runtime import context, free_memory
 
 RECURSION, NESTING = "MATLAB:recursionLimit", "MATLAB:m_nesting_too_deep"
 TOO_LARGE, NO_MEMORY = "MATLAB:array:SizeLimitExceeded", "MATLAB:nomem"
@@ -123,8 +123,8 @@ def test_other_threads_and_children_are_not_bound(cpu, monkeypatch):
         assert Path("/proc/self/limits").read_text() == limits
 
     limits = Path("/proc/self/limits").read_text()
-    monkeypatch.setattr(memory._watcher().allocator, "_allows", lambda size: False)
-    memory.expect_large_arrays()
+    monkeypatch.setattr(free_memory._watcher().allocator, "_allows", lambda size: False)
+    free_memory.expect_large_arrays()
     cpu.perform(attempts)
     assert np.empty(1 << 27, np.uint8).size
 
@@ -134,9 +134,9 @@ def test_a_containers_share_is_all_the_memory_there_is(cpu, tmp_path, monkeypatc
     (tmp_path / "users/one").mkdir(parents=True)
     (tmp_path / "users/one/memory.max").write_text("max\n")
     (tmp_path / "users/memory.max").write_text(f"{1 << 30}\n")
-    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
-    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
-    monkeypatch.setattr(memory, "total_bytes", memory.total_bytes.__wrapped__)
+    monkeypatch.setattr(free_memory, "_GROUPS", tmp_path)
+    monkeypatch.setattr(free_memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(free_memory, "total_bytes", free_memory.total_bytes.__wrapped__)
     with pytest.raises(MatlabError, match=r"\(3.0GB\) array exceeds maximum array size preference \(1.0GB\)"):
         cpu.run("x = zeros(20000);")
 

@@ -12,7 +12,7 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.build import run_limits
 from mgpu_kernel.graph.nodes import F64, Run, Shape, complex_type, pad, trim
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.primitives.base import Array, apply, as_type, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import Array, apply, as_type, operand
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
 from mgpu_kernel.runtime.subscripts import indexed_extents
 from mgpu_kernel.runtime.values import Value, normalize, numel, shape_of

@@ -24,7 +24,7 @@ from mgpu_kernel.graph.nodes import F64, U32, Shape, Site, trim
 from mgpu_kernel.runtime import concatenation, indexing, operators
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import AnonymousHandle, FunctionHandle, NamedHandle, Ref
-from mgpu_kernel.runtime.primitives.base import apply
+from mgpu_kernel.runtime.primitives.eager_or_lazy import apply
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
 from mgpu_kernel.runtime.registry import Builtin
 from mgpu_kernel.runtime.subscripts import indexed_extents

@@ -17,7 +17,7 @@ from mgpu_kernel.engine.schedule import pending_inputs
 from mgpu_kernel.graph.nodes import BOOL, Shape, ancestry, trim
 from mgpu_kernel.runtime import operators
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.primitives.base import any_true, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import any_true, operand
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
 from mgpu_kernel.runtime.values import Value, dtype_of, shape_of
 

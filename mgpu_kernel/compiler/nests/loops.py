@@ -107,7 +107,7 @@ class Loops(Repeats):
             count = range_count(start, step, stop)
             if not count < 2**31:
                 raise Refusal("has an inner loop without an end")
-            return _Range(start, step, float(count), int(count))
+            return _Range(start, step if count > 1 else 1.0, float(count), int(count))
         lanes = self.lanes
         lanes.require_whole(start)
         lanes.require_whole(step)

@@ -24,7 +24,7 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import BOOL, F32, F64, U32, Node, Shape, real_type, trim
 from mgpu_kernel.graph.repeat import NotRepeatable, enclose
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.primitives.base import apply, as_type, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import apply, as_type, operand
 from mgpu_kernel.runtime.values import Value, numel
 from mgpu_kernel.syntax import tree
 

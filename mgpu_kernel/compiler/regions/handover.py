@@ -32,8 +32,9 @@ from mgpu_kernel.errors import Location
 from mgpu_kernel.interrupts import uninterrupted
 from mgpu_kernel.runtime import context, destructors
 from mgpu_kernel.runtime.calls import Function, fixed_ref
-from mgpu_kernel.runtime.faults import PART_OF_CALLER, recursion_limit
+from mgpu_kernel.runtime.catching import recursion_limit
 from mgpu_kernel.runtime.frames import RECURSION_LIMIT, Frame
+from mgpu_kernel.runtime.stack_trace import PART_OF_CALLER
 from mgpu_kernel.runtime.values import Cell, Value
 from mgpu_kernel.runtime.veil import TOP
 from mgpu_kernel.syntax import tree
@@ -127,7 +128,7 @@ def _count_exposure(layout: Layout) -> None:
 
 
 class _Place(NamedTuple):
-    """Where compiled code stands. To `faults.call_sites` it passes for a unit."""
+    """Where compiled code stands. To `stack_trace.call_sites` it passes for a unit."""
 
     original: Unit
     node: tree.Node

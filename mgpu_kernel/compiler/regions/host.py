@@ -22,7 +22,7 @@ from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.graph.nodes import I32
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import Ref
-from mgpu_kernel.runtime.faults import PART_OF_CALLER
+from mgpu_kernel.runtime.stack_trace import PART_OF_CALLER
 from mgpu_kernel.runtime.veil import FUEL, TOP
 from mgpu_kernel.syntax import tree
 

@@ -23,7 +23,7 @@ from mgpu_kernel.compiler.tiers import CallTier, ClosureTier
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import I32
 from mgpu_kernel.runtime import context, destructors
-from mgpu_kernel.runtime.faults import enter_native
+from mgpu_kernel.runtime.stack_trace import enter_native
 from mgpu_kernel.runtime.values import Cell, Value
 from mgpu_kernel.runtime.veil import TOP
 

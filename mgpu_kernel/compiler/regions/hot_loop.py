@@ -37,8 +37,8 @@ from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.interrupts import uninterrupted
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import Ref
-from mgpu_kernel.runtime.faults import enter_native
 from mgpu_kernel.runtime.frames import Frame
+from mgpu_kernel.runtime.stack_trace import enter_native
 from mgpu_kernel.runtime.values import EMPTY, Value
 from mgpu_kernel.runtime.veil import TOP
 from mgpu_kernel.syntax import tree

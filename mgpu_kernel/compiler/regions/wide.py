@@ -26,9 +26,10 @@ from mgpu_kernel.backends.llvm.values import (
 from mgpu_kernel.compiler.kinds import is_wide
 from mgpu_kernel.compiler.regions.scope import Uncovered
 from mgpu_kernel.graph.classes import Classes
+from mgpu_kernel.graph.formulas import ALL_WHOLE
 from mgpu_kernel.graph.nodes import BOOL, F64, I32
 from mgpu_kernel.graph.table import OPERATIONS
-from mgpu_kernel.runtime.primitives.wide_integers import EXACT, EXACT_IN_DOUBLE
+from mgpu_kernel.runtime.primitives.wide_integers import EXACT
 
 _DIVISIONS = ("rdivide", "mod", "rem")
 
@@ -105,7 +106,7 @@ def rule_for(code: Builder, classes: Classes, dtypes: Sequence[np.dtype]) -> Cal
         reals = [code.typed(each, F64) for each in numbers]
         result = operations.compute(code, name, F64, classes.computed, *reals)
         sizes = reals if classes.computed == BOOL else [*reals, result]
-        code.doubt(either(*(abs(each) >= EXACT_IN_DOUBLE for each in sizes)))
+        code.doubt(either(*(abs(each) >= ALL_WHOLE for each in sizes)))
         if OPERATIONS[name].leaves_reals:
             code.doubt(result.differs(result))
         return convert(code, result, classes.result)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mgpu_kernel.compiler.leaves import leaves_of
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.frames import Frame
-from mgpu_kernel.runtime.history import History, ordinary
+from mgpu_kernel.runtime.growing_vectors import History, ordinary
 from mgpu_kernel.runtime.objects.instances import Instance
 from mgpu_kernel.runtime.values import Value, numel
 

@@ -25,7 +25,7 @@ from mgpu_kernel.graph.nodes import BOOL, F32, F64, I32, Node, real_type
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.frames import Frame
-from mgpu_kernel.runtime.primitives.base import apply, as_type
+from mgpu_kernel.runtime.primitives.eager_or_lazy import apply, as_type
 from mgpu_kernel.runtime.values import Value, normalize
 
 _ROOM = 1 << 17  # elements of the array

@@ -18,9 +18,9 @@ from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context, indexing
 from mgpu_kernel.runtime.calls import FunctionHandle, Ref
-from mgpu_kernel.runtime.faults import PART_OF_CALLER
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.registry import Builtin
+from mgpu_kernel.runtime.stack_trace import PART_OF_CALLER
 from mgpu_kernel.runtime.values import Cell, Object, Value, numel, object_array
 from mgpu_kernel.syntax import tree
 

@@ -28,7 +28,7 @@ from mgpu_kernel.engine.replay.trace import Trace
 from mgpu_kernel.graph.nodes import Node
 from mgpu_kernel.interrupts import uninterrupted
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.history import History, ordinary
+from mgpu_kernel.runtime.growing_vectors import History, ordinary
 from mgpu_kernel.runtime.primitives.masked import Masked
 from mgpu_kernel.runtime.values import Value, dtype_of, normalize, numel, to_array
 

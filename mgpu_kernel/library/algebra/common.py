@@ -8,10 +8,10 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import C64, C128, F32, F64
-from mgpu_kernel.runtime.faults import warn
-from mgpu_kernel.runtime.primitives.base import floating_type
+from mgpu_kernel.runtime.primitives.eager_or_lazy import floating_type
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Value, dtype_of, is_integer, to_numbers
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Linear algebra", pure=True)
 

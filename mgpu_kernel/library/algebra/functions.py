@@ -19,7 +19,6 @@ from mgpu_kernel.library.operands import anywhere, constant
 from mgpu_kernel.runtime import operators
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import to_function
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.sparse import Sparse
@@ -34,6 +33,7 @@ from mgpu_kernel.runtime.values import (
     to_floats,
     to_numbers,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 _PADE_RADIUS = 5.37  # the 1-norm up to which the approximant is exact in double
 

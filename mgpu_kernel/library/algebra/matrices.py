@@ -11,8 +11,7 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.library.algebra.common import builtin
 from mgpu_kernel.runtime.arguments import parse_choice
-from mgpu_kernel.runtime.faults import warn
-from mgpu_kernel.runtime.primitives.base import check_fits
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.values import (
     DTYPES,
     Value,
@@ -23,6 +22,7 @@ from mgpu_kernel.runtime.values import (
     to_int,
     to_numbers,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 
 def order_of(n: Value) -> int:

@@ -25,7 +25,7 @@ from mgpu_kernel.runtime.calls import NamedHandle, to_function
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.primitives import factorizations as steps
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import floating_type, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import floating_type, operand
 from mgpu_kernel.runtime.primitives.factorizations import adjoint, picked
 from mgpu_kernel.runtime.registry import BUILTINS, Builtin
 from mgpu_kernel.runtime.values import (

@@ -22,7 +22,7 @@ from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.primitives import factorizations as steps
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import floating_type, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import floating_type, operand
 from mgpu_kernel.runtime.primitives.factorizations import adjoint, band, picked
 from mgpu_kernel.runtime.values import Value, is_dlarray, shape_of, to_float
 

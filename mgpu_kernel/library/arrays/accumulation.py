@@ -18,7 +18,7 @@ from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_ints
 from mgpu_kernel.runtime.calls import FunctionHandle, NamedHandle, to_function
 from mgpu_kernel.runtime.concatenation import concatenate
-from mgpu_kernel.runtime.primitives.base import check_fits
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.registry import Builtin, call_builtin, topic
 from mgpu_kernel.runtime.values import (
     EMPTY,

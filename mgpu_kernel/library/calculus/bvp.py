@@ -10,8 +10,8 @@ from mgpu_kernel.library.calculus.common import Callback, Options, say, solver
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.calls import is_function
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, normalize
+from mgpu_kernel.runtime.warning_state import warn
 
 _TOO_MANY_NODES, _SINGULAR = 1, 2  # SciPy's statuses
 

@@ -24,7 +24,6 @@ from mgpu_kernel.library.operands import as_floats, constant
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.concatenation import concatenate
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.reuse import reused
 from mgpu_kernel.runtime.values import (
@@ -37,6 +36,7 @@ from mgpu_kernel.runtime.values import (
     to_float,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 LOCAL = ("linear", "nearest", "previous", "next")
 EXTRAPOLATING = ("spline", "pchip", "makima")

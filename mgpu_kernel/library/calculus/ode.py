@@ -19,9 +19,9 @@ from mgpu_kernel.library.calculus.ode_steps import Basis, Stalled, Step
 from mgpu_kernel.library.host_arrays import column, flat
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.concatenation import concatenate
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import EMPTY, Value, gather, normalize
+from mgpu_kernel.runtime.warning_state import warn
 
 
 class Method(NamedTuple):

@@ -11,8 +11,8 @@ from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.calculus.common import Callback, Options, solver
 from mgpu_kernel.library.host_arrays import column, flat, reals
 from mgpu_kernel.runtime.arguments import given
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, to_float
+from mgpu_kernel.runtime.warning_state import warn
 
 Residual = Callable[[float, np.ndarray, np.ndarray], np.ndarray]
 

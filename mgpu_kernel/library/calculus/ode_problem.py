@@ -14,8 +14,8 @@ from mgpu_kernel.graph.nodes import C64, C128, F32, F64
 from mgpu_kernel.library.calculus.common import Callback, Options, as_matrix, factorize
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals
 from mgpu_kernel.runtime.calls import NamedHandle, is_function, to_function
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, dtype_of, is_text, numel, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 Slope = Callable[[float, np.ndarray], np.ndarray]
 EPS = 2.0**-52

@@ -11,9 +11,9 @@ from mgpu_kernel.graph.bare_scipy import lapack
 from mgpu_kernel.library.calculus.common import builtin, solver
 from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of, reals
 from mgpu_kernel.runtime.arguments import parse_ints
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.reuse import reused
 from mgpu_kernel.runtime.values import Value, is_vector, normalize, shape_of
+from mgpu_kernel.runtime.warning_state import warn
 
 _WORTH_GUESSING = 2000  # queries, for which arithmetic beats a search of evenly spaced points
 

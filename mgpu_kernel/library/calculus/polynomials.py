@@ -14,7 +14,6 @@ from mgpu_kernel.library.calculus.common import builtin, solver
 from mgpu_kernel.library.host_arrays import column, doubles, flat, in_class_of
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.registry import shortcut
@@ -29,6 +28,7 @@ from mgpu_kernel.runtime.values import (
     to_float,
     to_int,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 _ILL_CONDITIONED = 1e10
 _FEW_COEFFICIENTS = 12

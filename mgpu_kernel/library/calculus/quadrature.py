@@ -14,8 +14,8 @@ from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_pairs
 from mgpu_kernel.runtime.calls import FunctionHandle
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import EMPTY, Value, is_numeric, normalize, numel, to_float, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 _TOLERANCES = {"AbsTol": 1e-10, "RelTol": 1e-6}
 _OPTIONS: dict[str, Value] = _TOLERANCES | {"ArrayValued": False, "Waypoints": EMPTY}

@@ -14,15 +14,15 @@ from mgpu_kernel.library.classification.distances import SEARCH_OPTIONS, Metric,
 from mgpu_kernel.library.fitting.nonlinear import setting
 from mgpu_kernel.library.host_arrays import column, doubles, flat, in_class_of
 from mgpu_kernel.library.random.streams import draw
-from mgpu_kernel.library.records import Record
+from mgpu_kernel.library.records import PropertySet
 from mgpu_kernel.library.statistics.samples import (
     bad_data,
 )
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import match_word, parse_choice, parse_pairs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import EMPTY, Value, is_text, is_vector, shape_of, to_float, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Statistics")
 
@@ -311,7 +311,7 @@ def fcm_options(*pairs: Value) -> Value:
         "MinImprovement": 1e-5,
         "Verbose": True,
     }
-    return Record("fcmOptions", usual).updated(pairs)
+    return PropertySet("fcmOptions", usual).updated(pairs)
 
 
 @builtin("fcm")
@@ -321,7 +321,7 @@ def fcm(x: Value, count: Value, settings: Value = EMPTY) -> tuple[Value, ...]:
     Example:
         assert(norm(sort(fcm([0; 1; 100; 101], 2, [2 100 1e-5 0])) - [0.5; 100.5]) < 1e-3)
     """
-    if isinstance(count, Record):
+    if isinstance(count, PropertySet):
         count, *rest = map(to_float, count.fields.values())
         settings = np.array([rest])
     chosen, data = np.r_[flat(settings), [np.nan] * 4][:4], doubles(x)

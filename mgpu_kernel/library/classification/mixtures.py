@@ -19,9 +19,9 @@ from mgpu_kernel.library.statistics.samples import ReadOnly, bad_data, struct
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, match_word, parse_choice, parse_pairs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import Value, is_text, shape_of, to_float, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Statistics", pure=True)
 

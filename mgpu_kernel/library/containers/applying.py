@@ -15,7 +15,7 @@ from mgpu_kernel.library.language.classes import class_name, is_real
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, take_pairs
 from mgpu_kernel.runtime.calls import FunctionHandle, to_function, too_few_inputs
-from mgpu_kernel.runtime.faults import caught
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import (
     Cell,

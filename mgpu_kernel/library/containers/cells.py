@@ -14,7 +14,7 @@ from mgpu_kernel.runtime.arguments import parse_axes, parse_ints, parse_size
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.display import show
 from mgpu_kernel.runtime.indexing import paren_ranges
-from mgpu_kernel.runtime.primitives.base import check_fits
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.registry import shortcut, topic
 from mgpu_kernel.runtime.values import (
     EMPTY,

@@ -12,7 +12,6 @@ from mgpu_kernel.library.containers.elements import names_in
 from mgpu_kernel.runtime import indexing
 from mgpu_kernel.runtime.arguments import parse_axis, parse_ints
 from mgpu_kernel.runtime.assignment import Path, assign, check_field_name
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.indexing import field
 from mgpu_kernel.runtime.registry import shortcut, topic
 from mgpu_kernel.runtime.values import (
@@ -27,12 +26,14 @@ from mgpu_kernel.runtime.values import (
     is_numeric,
     is_struct,
     is_text,
+    no_conversion,
     normalize,
     numel,
     object_array,
     shape_of,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Containers", pure=True)
 
@@ -86,9 +87,7 @@ def struct(*args: Value) -> Value:
         if isinstance(args[0], Object) and hasattr(args[0], "properties"):
             warn_of_struct_on_object()
             return {name: field(args[0], name) for name in args[0].properties}
-        raise MatlabError(
-            "MATLAB:invalidConversion", f"Conversion to struct from {class_of(args[0])} is not possible."
-        )
+        raise no_conversion("struct", args[0])
     if len(args) % 2:
         raise MatlabError(
             "MATLAB:struct:NoValueForField", "Field and value input arguments must come in pairs."

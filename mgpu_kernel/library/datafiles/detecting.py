@@ -25,8 +25,8 @@ from mgpu_kernel.library.language.environment import make_valid_name
 from mgpu_kernel.library.tables.tabular import made_distinct
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_choice
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Cell, Value, is_text, to_array, to_int, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 # What readtable takes for the detection, besides the properties of the options.
 HINTS = (

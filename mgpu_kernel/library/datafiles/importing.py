@@ -30,9 +30,9 @@ from mgpu_kernel.library.tables.table import Table, table_of
 from mgpu_kernel.library.tables.tabular import default_names
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Value, is_text, to_floats, to_int, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 _TEXT_TYPES = ("char", "string", "categorical")
 _SPELLINGS = ("TreatAsMissing", "Prefixes", "Suffixes", "ThousandsSeparator", "InputFormat")

@@ -19,8 +19,8 @@ from mgpu_kernel.library.extras import optional
 from mgpu_kernel.library.files.common import replacing, require_file
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.display.numbers import special_text
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, is_text, to_int, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 EXTENSIONS = (".xls", ".xlsx", ".xlsm", ".xlsb", ".xltx", ".xltm", ".ods")
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767

@@ -19,8 +19,8 @@ from mgpu_kernel.library.files.common import decode
 from mgpu_kernel.library.files.fields import BLANKS
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime.arguments import given
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, to_str
+from mgpu_kernel.runtime.warning_state import warn
 from mgpu_kernel.syntax.encoding import with_newlines
 
 _HEAD_LINES, _TAIL_BYTES = 500, 1 << 13

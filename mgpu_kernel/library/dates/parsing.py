@@ -13,7 +13,7 @@ import numpy as np
 from mgpu_kernel.library.coded.keys import Ranks, factorized
 from mgpu_kernel.library.dates.calendar import MINUTE, MONTHS, first_days, ticks_of
 from mgpu_kernel.library.dates.formatting import MILLISECONDS_IN, tokens
-from mgpu_kernel.runtime.faults import warn
+from mgpu_kernel.runtime.warning_state import warn
 
 _MONTH_NUMBERS = {name[:3].lower(): at + 1.0 for at, name in enumerate(MONTHS)}
 _MONTH = "|".join([*MONTHS, "Sept", *_MONTH_NUMBERS])

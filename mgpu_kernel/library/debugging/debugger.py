@@ -17,8 +17,10 @@ from mgpu_kernel.library.debugging.tracer import Activation, Statement, Tracer, 
 from mgpu_kernel.library.language.evaluation import evaluate
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.faults import BRANCH, call_sites, caught, warn
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.frames import Frame
+from mgpu_kernel.runtime.stack_trace import BRANCH, call_sites
+from mgpu_kernel.runtime.warning_state import warn
 from mgpu_kernel.syntax import tree
 from mgpu_kernel.syntax.parser import parse
 from mgpu_kernel.syntax.source import Source

@@ -8,8 +8,8 @@ from types import FrameType
 from typing import Any, NamedTuple, Protocol
 
 from mgpu_kernel.compiler.unit import Unit
-from mgpu_kernel.runtime.faults import BRANCH
 from mgpu_kernel.runtime.frames import Frame
+from mgpu_kernel.runtime.stack_trace import BRANCH
 from mgpu_kernel.syntax import tree
 
 

@@ -12,13 +12,12 @@ from mgpu_kernel.backends.gpu.card_memory import CardMemory, card_memory
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64
-from mgpu_kernel.runtime import memory, values
+from mgpu_kernel.runtime import context, free_memory, values
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.context import current
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin, topic
-from mgpu_kernel.runtime.sparse.value import PinnedSparse
+from mgpu_kernel.runtime.sparse.sparse_matrix import PinnedSparse
 from mgpu_kernel.runtime.values import Object, Value, class_of, dtype_of, is_char, numel, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("GPU")
 
@@ -40,7 +39,7 @@ class _Notice:
 
 
 def _adapter_count() -> int:
-    return 0 if current().engine.settings.device == "cpu" else len(adapters())
+    return 0 if context.active.engine.settings.device == "cpu" else len(adapters())
 
 
 @builtin("gpuArray", lazy=True, pure=True)
@@ -56,7 +55,7 @@ def gpu_array(x: Value) -> Value:
         raise MatlabError(
             "parallel:gpu:array:NotSupported", "Only numeric and logical arrays can be stored in a gpuArray."
         )
-    active = current()
+    active = context.active
     if active.engine.settings.device == "auto" and not active.state(_Notice).given and not adapters():
         active.state(_Notice).given = True
         warn(
@@ -142,7 +141,7 @@ def can_use_gpu(index: Value = 1.0) -> bool:
 def _memory_of(device: Any) -> tuple[float, float]:
     """The total and the available bytes. An adapter that Vulkan does not know is taken to share the host's."""
     card = card_memory(device.name) if device is not None and not device.software else None
-    total, free = card or CardMemory(memory.total_bytes(), memory.free_bytes())
+    total, free = card or CardMemory(free_memory.total_bytes(), free_memory.free_bytes())
     if device is None:
         return float(total), float(free or 0)
     return float(total), float(
@@ -154,7 +153,7 @@ class GpuDevice(Object):
     class_name = "parallel.gpu.GPUDevice"
 
     def properties(self) -> dict[str, Value]:
-        engine = current().engine
+        engine = context.active.engine
         device = engine.placement.start() if _adapter_count() else None
         total, available = _memory_of(device)
         return {
@@ -229,7 +228,7 @@ def wait(device: Value) -> None:
     Example:
         G = gpuArray([1 2]) + 1; wait(gpuDevice); assert(isequal(G, [2 3]))
     """
-    current().engine.sync()
+    context.active.engine.sync()
 
 
 @builtin("reset", on=GpuDevice)
@@ -239,7 +238,7 @@ def reset(device: Value) -> None:
     Example:
         G = gpuArray([1 2]); reset(gpuDevice); assert(isequal(G, [1 2]))
     """
-    engine = current().engine
+    engine = context.active.engine
     engine.sync()
     if engine.placement.device is not None:
         engine.placement.device.pool.trim()

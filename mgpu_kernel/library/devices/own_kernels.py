@@ -24,8 +24,8 @@ from mgpu_kernel.plan_text import duration
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import to_function
-from mgpu_kernel.runtime.faults import call_sites, call_stack
 from mgpu_kernel.runtime.registry import call_builtin, topic
+from mgpu_kernel.runtime.stack_trace import call_sites, call_stack
 from mgpu_kernel.runtime.values import (
     Cell,
     Object,

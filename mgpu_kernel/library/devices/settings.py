@@ -6,8 +6,8 @@ import dataclasses
 
 from mgpu_kernel.engine.info import describe_machine
 from mgpu_kernel.engine.settings import CHOICES
+from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice
-from mgpu_kernel.runtime.context import current
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Value, to_str
 
@@ -30,7 +30,7 @@ def mgpu(name: Value = None, value: Value = None, *, nargout: int) -> Value:
         mgpu fusion line
         assert(strcmp(mgpu('fusion'), 'line'))
     """
-    engine = current().engine
+    engine = context.active.engine
     settings = dataclasses.asdict(engine.settings)
     chosen = None if name is None else parse_choice(name, [*CHOICES, "info"])
     if chosen is not None and chosen != "info" and value is not None:
@@ -38,9 +38,9 @@ def mgpu(name: Value = None, value: Value = None, *, nargout: int) -> Value:
     elif nargout:
         return settings if chosen is None else describe_machine() if chosen == "info" else settings[chosen]
     elif chosen == "info":
-        current().write(describe_machine())
+        context.active.write(describe_machine())
     else:
-        current().write(
+        context.active.write(
             "".join(f"{key:>11}: {each}\n" for key, each in settings.items() if chosen in (None, key))
         )
     return None

@@ -8,9 +8,8 @@ import time
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.runtime import reuse
+from mgpu_kernel.runtime import context, reuse
 from mgpu_kernel.runtime.calls import to_function
-from mgpu_kernel.runtime.context import current
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Value, class_of, numel, to_array, to_int
 
@@ -27,11 +26,11 @@ class _Stopwatch:
 
 
 def _now() -> int:
-    return current().engine.moment or time.perf_counter_ns()
+    return context.active.engine.moment or time.perf_counter_ns()
 
 
 def _line() -> int:
-    site = current().engine.locate()
+    site = context.active.engine.locate()
     return site.line if site else 0
 
 
@@ -42,8 +41,8 @@ def tic(*, nargout: int) -> Value:
     Example:
         id = tic; assert(toc(id) >= 0)
     """
-    watch, line = current().state(_Stopwatch), _line()
-    current().engine.sync()
+    watch, line = context.active.state(_Stopwatch), _line()
+    context.active.engine.sync()
     reuse.forget()
     if len(watch.lines) > _REMEMBERED_STARTS:
         del watch.lines[next(iter(watch.lines))]
@@ -64,7 +63,7 @@ def toc(handle: Value = None, *, nargout: int) -> Value:
     Example:
         tic; assert(toc < 60)
     """
-    watch = current().state(_Stopwatch)
+    watch = context.active.state(_Stopwatch)
     if handle is not None and (class_of(handle) != "uint64" or numel(handle) != 1):
         raise MatlabError(
             "MATLAB:toc:wrongTocArgument", "The argument to TOC must be a uint64 scalar returned by TIC."
@@ -75,12 +74,12 @@ def toc(handle: Value = None, *, nargout: int) -> Value:
             "MATLAB:toc:callTicFirstNoInputs",
             "You must call TIC without an output argument before calling TOC without an input argument.",
         )
-    current().engine.sync()
+    context.active.engine.sync()
     seconds = (_now() - start) / 1e9
-    current().engine.journal.timing(watch.lines.get(start, 0), _line(), seconds)
+    context.active.engine.journal.timing(watch.lines.get(start, 0), _line(), seconds)
     if nargout:
         return seconds
-    current().write(f"Elapsed time is {seconds:.6f} seconds.\n")
+    context.active.write(f"Elapsed time is {seconds:.6f} seconds.\n")
     return None
 
 
@@ -93,7 +92,7 @@ def timeit(function: Value, outputs: Value = None) -> Value:
     Example:
         assert(timeit(@() sum(1:10)) > 0)
     """
-    handle, engine = to_function(function), current().engine
+    handle, engine = to_function(function), context.active.engine
     count = 0 if outputs is None else to_int(outputs)
 
     def once() -> float:

@@ -18,7 +18,7 @@ from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.primitives.elementwise import bits_out_of_range, expanded_shape
 from mgpu_kernel.runtime.registry import shortcut, topic
-from mgpu_kernel.runtime.scalars import one_element
+from mgpu_kernel.runtime.typed_scalars import one_element
 from mgpu_kernel.runtime.values import (
     CHAR,
     DTYPES,

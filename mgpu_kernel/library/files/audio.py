@@ -16,8 +16,8 @@ from mgpu_kernel.library.extras import optional
 from mgpu_kernel.library.files.common import builtin, path_of, replacing, require_file
 from mgpu_kernel.library.files.video_reader import read_sound_track
 from mgpu_kernel.runtime.arguments import parse_pairs, take_flags
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, class_of, to_array, to_floats, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 _COMPRESSED = {
     ".flac": "FLAC",

@@ -13,8 +13,8 @@ from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.files.common import builtin
 from mgpu_kernel.library.files.opening import byte_order, for_reading
 from mgpu_kernel.library.text.scanning import parse_read_size
+from mgpu_kernel.runtime import open_files
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime import streams
 from mgpu_kernel.runtime.values import (
     CHAR,
     DTYPES,
@@ -105,12 +105,12 @@ def fread(identifier: Value, *args: Value) -> Value:
     return values.astype(F64) if layout.target == F64 else prims.cast(values, layout.target), count
 
 
-def _bytes_left(stream: streams.Stream) -> int:
+def _bytes_left(stream: open_files.Stream) -> int:
     stream.file.flush()
     return max(os.fstat(stream.file.fileno()).st_size - stream.file.tell(), 0)
 
 
-def _read_chars(stream: streams.Stream, wanted: float) -> np.ndarray:
+def _read_chars(stream: open_files.Stream, wanted: float) -> np.ndarray:
     """A byte that is not part of a character keeps its value."""
     start = stream.file.tell()
     data = stream.file.read(int(min(4 * wanted, _bytes_left(stream))))
@@ -120,7 +120,7 @@ def _read_chars(stream: streams.Stream, wanted: float) -> np.ndarray:
     return np.where((codes >= 0xDC80) & (codes <= 0xDCFF), codes - 0xDC00, codes)
 
 
-def _read_numbers(stream: streams.Stream, wanted: float, layout: _Layout) -> np.ndarray:
+def _read_numbers(stream: open_files.Stream, wanted: float, layout: _Layout) -> np.ndarray:
     size = layout.stored.itemsize
     block = layout.block * size
     length = wanted * size + (wanted // layout.block * layout.skip if wanted < math.inf else 0)
@@ -140,9 +140,9 @@ def fwrite(identifier: Value, data: Value, *args: Value, nargout: int) -> Value:
     """
     numbers = to_numbers(to_str(data) if is_text(data) else data).real
     if to_float(identifier) in (1, 2):
-        streams.write_text(to_float(identifier), chars_to_str(to_chars(numbers)))
+        open_files.write_text(to_float(identifier), chars_to_str(to_chars(numbers)))
         return numbers.size if nargout else None
-    stream = streams.table().get(identifier)
+    stream = open_files.table().get(identifier)
     if not stream.file.writable():
         raise MatlabError("MATLAB:FileIO:notWritable", f"The file '{stream.name}' is not open for writing.")
     layout = _Layout(args, stream.byte_order)

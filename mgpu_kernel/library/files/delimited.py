@@ -25,7 +25,7 @@ from mgpu_kernel.library.files.fields import (
     number_of,
     rows_of,
 )
-from mgpu_kernel.runtime.faults import warn
+from mgpu_kernel.runtime.warning_state import warn
 
 Row = tuple[int, list[str]]  # its 0-based line, and its fields
 

@@ -16,7 +16,7 @@ from mgpu_kernel.library.files.dates import format_serial
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice
-from mgpu_kernel.runtime.faults import file_error, warn
+from mgpu_kernel.runtime.catching import file_error
 from mgpu_kernel.runtime.values import (
     StructArray,
     Value,
@@ -27,6 +27,7 @@ from mgpu_kernel.runtime.values import (
     object_array,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 _ENTRY_FIELDS = ("name", "folder", "date", "bytes", "isdir", "datenum")
 

@@ -16,7 +16,7 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints, parse_pairs
 from mgpu_kernel.runtime.display import disp_text
-from mgpu_kernel.runtime.primitives.base import require_real
+from mgpu_kernel.runtime.primitives.eager_or_lazy import require_real
 from mgpu_kernel.runtime.values import (
     DTYPES,
     EMPTY,

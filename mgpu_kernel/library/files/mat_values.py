@@ -20,7 +20,6 @@ from mgpu_kernel.library.files.mat_format import DEEPEST, require
 from mgpu_kernel.library.files.object_state import Packer, Unpacker, Unsavable
 from mgpu_kernel.library.files.special_states import SavedWorkspaces, closure, on_device
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.sparse import Sparse
 from mgpu_kernel.runtime.values import (
     EMPTY,
@@ -39,6 +38,7 @@ from mgpu_kernel.runtime.values import (
     to_chars,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 _MARK = "mgpu_class"
 _VERSION = 2.0

@@ -17,8 +17,8 @@ from mgpu_kernel.library.files.saving import load_variables, save_variables
 from mgpu_kernel.runtime import assignment, context, indexing, subscripts
 from mgpu_kernel.runtime.arguments import parse_pairs
 from mgpu_kernel.runtime.display import field_lines
-from mgpu_kernel.runtime.exchange import checked_name
 from mgpu_kernel.runtime.primitives import truth
+from mgpu_kernel.runtime.python_values import checked_name
 from mgpu_kernel.runtime.values import (
     EMPTY,
     Object,

@@ -25,10 +25,10 @@ from mgpu_kernel.library.files.common import (
 )
 from mgpu_kernel.library.text.inputs import rows_or_pieces
 from mgpu_kernel.library.text.scanning import scan
-from mgpu_kernel.runtime import streams
+from mgpu_kernel.runtime import open_files
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs
+from mgpu_kernel.runtime.open_files import Stream
 from mgpu_kernel.runtime.printf import unescape
-from mgpu_kernel.runtime.streams import Stream
 from mgpu_kernel.runtime.values import EMPTY, StringArray, Value, is_text, to_float, to_int, to_str
 from mgpu_kernel.syntax.encoding import encoding_of
 
@@ -49,9 +49,9 @@ def byte_order(value: Value) -> str:
 def _describe(identifier: float) -> tuple[str, str, str, str]:
     if identifier in _CONSOLE:
         return (*_CONSOLE[int(identifier)], "ieee-le", "UTF-8")
-    if identifier not in streams.table().open:
+    if identifier not in open_files.table().open:
         return ("", "", "", "")
-    stream = streams.table().get(identifier)
+    stream = open_files.table().get(identifier)
     return (
         stream.name,
         stream.permission,
@@ -88,7 +88,7 @@ def fopen(name: Value, permission: Value = "r", order: Value = "n", encoding: Va
     except OSError as error:
         return -1.0, error.strerror
     line_end = os.linesep if "t" in to_str(permission) else "\n"
-    return streams.table().add(
+    return open_files.table().add(
         Stream(file, str(path.absolute()), mode[0] + "b" + mode[1:], codec, ordering, line_end)
     ), ""
 
@@ -101,7 +101,7 @@ def openedfiles() -> Value:
         fid = fopen('a.txt', 'w');
         assert(isequal(openedFiles, fid))
     """
-    return np.array(sorted(streams.table().open), float) if streams.table().open else EMPTY
+    return np.array(sorted(open_files.table().open), float) if open_files.table().open else EMPTY
 
 
 @builtin("fclose")
@@ -111,7 +111,7 @@ def fclose(identifier: Value) -> float:
     Example:
         assert(fclose(fopen('a.txt', 'w')) == 0)
     """
-    table = streams.table()
+    table = open_files.table()
     everything = is_text(identifier) and to_str(identifier) == "all"
     for each in list(map(float, table.open)) if everything else [identifier]:
         stream = table.get(each)
@@ -122,7 +122,7 @@ def fclose(identifier: Value) -> float:
 
 
 def for_reading(identifier: Value) -> Stream:
-    stream = streams.table().get(identifier)
+    stream = open_files.table().get(identifier)
     if not stream.file.readable():
         raise MatlabError("MATLAB:FileIO:notReadable", f"The file '{stream.name}' is not open for reading.")
     return stream
@@ -237,7 +237,7 @@ def feof(identifier: Value) -> float:
         writelines("one", 'a.txt'), fid = fopen('a.txt');
         assert(~feof(fid)), fgetl(fid); assert(feof(fid) == 1), fclose(fid);
     """
-    return float(streams.table().get(identifier).at_end)
+    return float(open_files.table().get(identifier).at_end)
 
 
 @builtin("ferror")
@@ -250,7 +250,7 @@ def ferror(identifier: Value, clear: Value = None) -> Value:
         fid = fopen('a.txt', 'w');
         assert(isempty(ferror(fid))), fseek(fid, 9, 'bof'); assert(~isempty(ferror(fid))), fclose(fid);
     """
-    stream = streams.table().get(identifier)
+    stream = open_files.table().get(identifier)
     failure = stream.failure
     if clear is not None and parse_choice(clear, ["clear"]):
         stream.failure = ("", 0.0)
@@ -265,7 +265,7 @@ def ftell(identifier: Value) -> float:
         fid = fopen('a.txt', 'w'); fprintf(fid, 'abc');
         assert(ftell(fid) == 3), fclose(fid);
     """
-    return float(streams.table().get(identifier).file.tell())
+    return float(open_files.table().get(identifier).file.tell())
 
 
 @builtin("fseek")
@@ -276,7 +276,7 @@ def fseek(identifier: Value, offset: Value, origin: Value) -> float:
         writelines("abc", 'a.txt'), fid = fopen('a.txt'); fseek(fid, 1, 'bof');
         assert(strcmp(fgetl(fid), 'bc')), fclose(fid);
     """
-    stream, origins = streams.table().get(identifier), ["bof", "cof", "eof"]
+    stream, origins = open_files.table().get(identifier), ["bof", "cof", "eof"]
     which = origins.index(parse_choice(origin, origins)) if is_text(origin) else to_int(origin) + 1
     if which not in (0, 1, 2):
         raise MatlabError("MATLAB:badorigin_mx", "Invalid origin.")

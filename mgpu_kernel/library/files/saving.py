@@ -30,8 +30,8 @@ from mgpu_kernel.library.files.mat_writing import TooLarge, header, write_mat, w
 from mgpu_kernel.library.files.sample_data import fisher_iris
 from mgpu_kernel.library.language.environment import isvarname
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, dtype_of, normalize, shape_of, to_floats, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 _NOT_FOUND = "MATLAB:load:couldNotReadFile"
 _SAVE_FLAGS = "-mat -ascii -double -tabs -append -nocompression -v4 -v6 -v7 -v7.3 -struct -fromstruct -regexp"

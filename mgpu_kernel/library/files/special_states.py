@@ -22,6 +22,7 @@ from mgpu_kernel.library.random.twister import Twister
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import AnonymousHandle, Function, FunctionHandle, NamedHandle, Ref
 from mgpu_kernel.runtime.frames import Frame
+from mgpu_kernel.runtime.messages import invalid_handle
 from mgpu_kernel.runtime.objects.instances import UserObject
 from mgpu_kernel.runtime.sparse import Sparse
 from mgpu_kernel.runtime.values import Object, Value, gather, normalize
@@ -41,7 +42,7 @@ class Deleted(Object):
         self.class_name = class_name
 
     def get_field(self, name: str) -> Value:
-        raise MatlabError("MATLAB:class:InvalidHandle", "Invalid or deleted object.")
+        raise invalid_handle()
 
     def describe(self) -> str:
         return f"  handle to deleted {self.class_name.rpartition('.')[2]}"

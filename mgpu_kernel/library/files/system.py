@@ -9,10 +9,10 @@ from pathlib import Path
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.files.common import builtin
-from mgpu_kernel.runtime import context, streams
+from mgpu_kernel.runtime import context, open_files
 from mgpu_kernel.runtime.arguments import parse_choice
-from mgpu_kernel.runtime.faults import call_stack
 from mgpu_kernel.runtime.objects.members import viewpoint
+from mgpu_kernel.runtime.stack_trace import call_stack
 from mgpu_kernel.runtime.values import Value, to_str
 
 
@@ -83,7 +83,7 @@ def system(command: Value, echo: Value = None, *, nargout: int) -> Value:
     """
     shown = echo is not None and parse_choice(echo, ["-echo"]) or nargout < 2
     active, text, lines = context.active, to_str(command), []
-    streams.table().finish_run()  # the command may read a file that is still open
+    open_files.table().finish_run()  # the command may read a file that is still open
     output = subprocess.DEVNULL if text.rstrip().endswith("&") else subprocess.PIPE
     with subprocess.Popen(
         text, shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT, errors="replace"

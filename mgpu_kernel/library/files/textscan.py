@@ -17,7 +17,6 @@ from mgpu_kernel.library.text.inputs import char_matrix, text_list
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs
 from mgpu_kernel.runtime.concatenation import concatenate
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.printf import unescape
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import (
@@ -34,6 +33,7 @@ from mgpu_kernel.runtime.values import (
     to_int,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 _CONVERSION = (
     r"%(\*?)(\d*)(?:\.(\d+))?(f32|f64|[du](?:8|16|32|64)?|[fnsqcgeC]|(?:\{[^}]*\})?[DT]|"

@@ -11,9 +11,9 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.host_arrays import doubles, flat, reals
 from mgpu_kernel.library.signals.spectra import channels
 from mgpu_kernel.runtime.arguments import given
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import Value, is_numeric, to_float, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Finance", pure=True)
 

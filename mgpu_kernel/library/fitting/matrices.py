@@ -19,7 +19,6 @@ from mgpu_kernel.library.statistics.samples import bad_data, is_on, leading_opti
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import (
     EMPTY,
@@ -31,6 +30,7 @@ from mgpu_kernel.runtime.values import (
     to_float,
     to_int,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Statistics")
 

@@ -15,7 +15,6 @@ from mgpu_kernel.library.fitting.solvers import link_of, robust_linear
 from mgpu_kernel.library.host_arrays import column, reals
 from mgpu_kernel.library.statistics.common import significance
 from mgpu_kernel.library.statistics.samples import ReadOnly, bad_data, make_table, struct
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import (
     EMPTY,
@@ -27,6 +26,7 @@ from mgpu_kernel.runtime.values import (
     normalize,
     numel,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Statistics", pure=True)
 

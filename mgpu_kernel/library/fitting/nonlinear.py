@@ -16,7 +16,6 @@ from mgpu_kernel.library.host_arrays import column, doubles, flat, reals, shaped
 from mgpu_kernel.library.statistics.samples import bad_data, is_on, leading_options, names_in
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs, take_pairs
 from mgpu_kernel.runtime.calls import FunctionHandle, to_function, too_few_inputs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import (
     EMPTY,
@@ -29,6 +28,7 @@ from mgpu_kernel.runtime.values import (
     to_int,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Statistics")
 

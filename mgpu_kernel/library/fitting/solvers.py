@@ -13,8 +13,8 @@ from mgpu_kernel.library.fitting.design import Solution, least_squares
 from mgpu_kernel.library.statistics.families import Form, family_named, sp
 from mgpu_kernel.library.statistics.samples import bad_data
 from mgpu_kernel.runtime.arguments import given, parse_choice
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, is_text, to_float
+from mgpu_kernel.runtime.warning_state import warn
 
 _MOST_TRIPS = 100
 _EPS = np.finfo(float).eps

@@ -12,8 +12,8 @@ from mgpu_kernel.library.fuzzy.systems import Inference, Part, name_of, parts_in
 from mgpu_kernel.library.host_arrays import doubles, flat
 from mgpu_kernel.library.plotting.commands import perform
 from mgpu_kernel.runtime.arguments import parse_choice
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, to_int, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 _OPERATORS: dict[str, Callable[..., np.ndarray]] = {
     "min": np.minimum, "max": np.maximum, "prod": np.multiply, "sum": np.add, "probor": lambda a, b: a + b - a * b,

@@ -18,10 +18,10 @@ from mgpu_kernel.runtime import stores
 from mgpu_kernel.runtime.arguments import take_pairs
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.display.style import size_text
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Cell, Object, Value, normalize, numel, object_array
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Geometry", pure=True)
 _GAP = np.full((1, 2), np.nan)

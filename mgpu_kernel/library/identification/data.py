@@ -15,13 +15,13 @@ from mgpu_kernel.library.control.properties import texts_of
 from mgpu_kernel.library.control.system import Signal
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.library.plotting.commands import perform, spec_in
-from mgpu_kernel.library.records import Record
+from mgpu_kernel.library.records import PropertySet
 from mgpu_kernel.runtime.arguments import count_before_text, given, parse_choice
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import EMPTY, Cell, Value, cell_column, normalize, to_float, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("System identification", pure=True)
 drawing = topic("System identification")  # for functions that draw, print or use random numbers
@@ -42,7 +42,7 @@ def _channels(value: Value) -> np.ndarray:
     return data
 
 
-class Data(Record):
+class Data(PropertySet):
     """MATLAB's `iddata`."""
 
     @classmethod

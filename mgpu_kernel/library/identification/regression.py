@@ -17,8 +17,8 @@ from mgpu_kernel.library.identification.options import split_options
 from mgpu_kernel.library.identification.validating import errors_of, report_of
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_ints
 from mgpu_kernel.runtime.calls import too_few_inputs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Cell, Value, is_text, to_float, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 
 class Orders(NamedTuple):

@@ -11,10 +11,11 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.library.arrays.rearranging import along_axis
 from mgpu_kernel.library.host_arrays import doubles, flat, shaped
 from mgpu_kernel.library.images.pixels import bad_image, in_class_of_image, is_for_host, rounded
 from mgpu_kernel.library.plotting.commands import perform
-from mgpu_kernel.library.statistics.common import floating, resized, slices_along
+from mgpu_kernel.library.statistics.common import floating, resized
 from mgpu_kernel.library.statistics.samples import outputs
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs, take_pairs
@@ -77,7 +78,7 @@ def _resampled(
     weights = weights[:, used] / weights.sum(axis=1, keepdims=True)
     places = np.r_[: shape[axis], shape[axis] - 1 : -1 : -1][places[:, used] % (2 * shape[axis])]
     if (np.count_nonzero(weights, axis=1) == 1).all():
-        return slices_along(image, axis, normalize(places[weights != 0] + 1.0))
+        return along_axis(image, axis, normalize(places[weights != 0] + 1.0))
     if is_for_host(image):
         rows = np.arange(count).repeat(places.shape[1])
         matrix = scipy.sparse.csr_array((weights.ravel(), (rows, places.ravel())), (count, shape[axis]))
@@ -89,7 +90,7 @@ def _resampled(
     else:
         along = resized((1, 1), (axis,), count)
         terms = (
-            m.times(floating(slices_along(image, axis, normalize(at + 1.0))), shaped(weight, along))
+            m.times(floating(along_axis(image, axis, normalize(at + 1.0))), shaped(weight, along))
             for at, weight in zip(places.T, weights.T, strict=True)
         )
         total = functools.reduce(m.plus, terms)

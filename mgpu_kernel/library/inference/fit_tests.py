@@ -23,9 +23,9 @@ from mgpu_kernel.library.statistics.samples import (
 )
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs
 from mgpu_kernel.runtime.calls import to_function
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import Cell, Object, Value, is_text, normalize, numel, to_float, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Statistics")
 

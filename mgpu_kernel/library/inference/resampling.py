@@ -9,9 +9,10 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.library.arrays.rearranging import along_axis
 from mgpu_kernel.library.host_arrays import column, flat
 from mgpu_kernel.library.random.streams import draw
-from mgpu_kernel.library.statistics.common import significance, slices_along
+from mgpu_kernel.library.statistics.common import significance
 from mgpu_kernel.library.statistics.samples import bad_data
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_axis, parse_choice, parse_pairs, take_pairs
@@ -55,7 +56,7 @@ class _Statistic:
             if not varies
             else normalize(x[rows])
             if type(x) is np.ndarray
-            else slices_along(x, 0, column(rows + 1.0))
+            else along_axis(x, 0, column(rows + 1.0))
             for x, varies in zip(self.data, self.varies, strict=True)
         ]
         return flat(self.function.one(*chosen)) if self.function else np.zeros(0)
@@ -166,4 +167,4 @@ def datasample(data: Value, count: Value, *args: Value) -> tuple[Value, Value]:
             options["Replace"],
             *[weights] * given(weights),
         )
-    return slices_along(data, axis, places), flat(places)
+    return along_axis(data, axis, places), flat(places)

@@ -18,6 +18,7 @@ from mgpu_kernel.runtime.values import (
     Cell,
     Object,
     StringArray,
+    UserDefined,
     Value,
     class_of,
     dtype_of,
@@ -29,6 +30,7 @@ from mgpu_kernel.runtime.values import (
     is_numeric,
     is_struct,
     is_text,
+    no_conversion,
     to_str,
 )
 
@@ -63,7 +65,7 @@ def is_of_class(x: Value, name: str) -> bool:
         return (actual in DTYPES or is_subclass) and _CATEGORIES[name](x)
     if isinstance(x, Object) and name in x.superclasses:
         return True
-    if name == "handle" and not getattr(x, "is_user_defined", False):
+    if name == "handle" and not isinstance(x, UserDefined):
         return actual.startswith("matlab.")
     return actual == name
 
@@ -131,9 +133,7 @@ def _define_conversion(name: str, meaning: str, example: str) -> None:
         if is_double and type(x) is StringArray:
             return call_builtin("str2double", x)
         if dtype_of(x) is None and not isinstance(x, Object):
-            raise MatlabError(
-                "MATLAB:invalidConversion", f"Conversion to {name} from {class_of(x)} is not possible."
-            )
+            raise no_conversion(name, x)
         return prims.cast(x, dtype)
 
     convert.__doc__ = f"{name}(X) converts X to {meaning}.\n\nExample:\n    assert({example})"

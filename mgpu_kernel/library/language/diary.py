@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.faults import file_error
+from mgpu_kernel.runtime.catching import file_error
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Value, to_str
 

@@ -16,9 +16,9 @@ from mgpu_kernel.library.files.common import path_of
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.calls import AnonymousHandle, FunctionHandle, Ref, named_handle
-from mgpu_kernel.runtime.exchange import checked_name
-from mgpu_kernel.runtime.faults import caught
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.frames import Frame
+from mgpu_kernel.runtime.python_values import checked_name
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Value, cell_column, to_str
 from mgpu_kernel.syntax import tree

@@ -18,12 +18,13 @@ from mgpu_kernel.runtime.calls import (
     Ref,
     to_function,
 )
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.exceptions import stack_struct
-from mgpu_kernel.runtime.faults import call_sites, call_stack, caught, warn
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.objects.inherited import fallback
 from mgpu_kernel.runtime.operators import OPERATORS
 from mgpu_kernel.runtime.registry import shortcut, topic
+from mgpu_kernel.runtime.stack_trace import call_sites, call_stack
 from mgpu_kernel.runtime.values import (
     EMPTY,
     Cell,
@@ -33,6 +34,7 @@ from mgpu_kernel.runtime.values import (
     to_int,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 from mgpu_kernel.syntax import tree
 
 builtin = topic("Language")

@@ -9,7 +9,7 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.language.functions import require_handle
 from mgpu_kernel.runtime.assignment import check_field_name
 from mgpu_kernel.runtime.calls import FunctionHandle
-from mgpu_kernel.runtime.faults import caught
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.primitives import truth
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Cell, Object, Value, is_text, to_str

@@ -13,9 +13,9 @@ from mgpu_kernel.library.files.common import local_name, path_of
 from mgpu_kernel.library.language.unsupported import TOPIC as UNSUPPORTED
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice, take_flags
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import BUILTINS, shortcut, topic
 from mgpu_kernel.runtime.values import Value, cell_column, is_text, to_float, to_str
+from mgpu_kernel.runtime.warning_state import warn
 from mgpu_kernel.syntax.source import CODE_SUFFIXES
 
 builtin = topic("Language")

@@ -9,8 +9,8 @@ from mgpu_kernel.errors import Location, MatlabError
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.exceptions import MException, exception_of
-from mgpu_kernel.runtime.faults import call_stack
 from mgpu_kernel.runtime.registry import call_builtin, topic
+from mgpu_kernel.runtime.stack_trace import call_stack
 from mgpu_kernel.runtime.values import (
     Value,
     as_struct_array,
@@ -67,7 +67,7 @@ def _exception(value: Value) -> MException:
     return _from_struct(value)
 
 
-@builtin("error")
+@builtin("error", glances=True)
 def error(first: Value, *rest: Value) -> None:
     """error(text), error(format, A, ...) and error(identifier, format, A, ...) raise an error.
 

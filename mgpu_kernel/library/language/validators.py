@@ -11,6 +11,7 @@ from mgpu_kernel.library.language.classes import is_of_class, is_real
 from mgpu_kernel.library.language.environment import isvarname
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice
+from mgpu_kernel.runtime.objects.instances import UserObject
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import (
     StringArray,
@@ -23,6 +24,7 @@ from mgpu_kernel.runtime.values import (
     is_text,
     is_vector,
     numel,
+    shown_texts,
     to_float,
 )
 
@@ -161,10 +163,10 @@ def must_be_member(x: Value, allowed: Value) -> None:
         try, mustBeMember('c', {'a', 'b'}); catch e, end
         assert(isequal(e.identifier, 'MATLAB:validators:mustBeMember'))
     """
-    if getattr(allowed, "is_user_defined", False):
+    if isinstance(allowed, UserObject):
         listed = [each.member or each.class_name for each in allowed.items()]
-    elif hasattr(allowed, "shown_texts"):
-        listed = allowed.shown_texts()
+    elif (texts := shown_texts(allowed)) is not None:
+        listed = texts
     elif is_numeric_or_logical(allowed):
         listed = [f"{to_float(each):g}" for each in scalars(allowed)]
     else:

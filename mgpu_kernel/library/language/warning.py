@@ -6,9 +6,9 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.language.throwing import parse_message
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.exceptions import MException
-from mgpu_kernel.runtime.faults import Warnings, warn
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import StructArray, Value, as_struct_array, is_struct, is_text, to_str
+from mgpu_kernel.runtime.warning_state import Warnings, warn
 
 builtin = topic("Language")
 
@@ -40,7 +40,7 @@ def _change(state: Warnings, word: str, identifier: str) -> None:
     (state.fatal.add if word == "error" else state.fatal.discard)(identifier)
 
 
-@builtin("warning")
+@builtin("warning", glances=True)
 def warning(*args: Value, nargout: int) -> Value:
     """warning(text), warning(format, A, ...) and warning(identifier, format, A, ...) print a warning.
 

@@ -14,7 +14,7 @@ from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, parse_choice, parse_pairs, take_pairs, unpaired_option
 from mgpu_kernel.runtime.calls import too_few_inputs
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import floating_type, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import floating_type, operand
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import (
     DTYPES,

@@ -16,7 +16,7 @@ from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints, parse_pairs
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import operand
 from mgpu_kernel.runtime.primitives.factorizations import picked
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Value, is_text, numel, shape_of, to_float, to_floats

@@ -15,6 +15,7 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.assignment import check_field_name
 from mgpu_kernel.runtime.calls import too_few_inputs
+from mgpu_kernel.runtime.messages import invalid_handle
 from mgpu_kernel.runtime.objects import events, lifetime, properties
 from mgpu_kernel.runtime.objects.definition import Class
 from mgpu_kernel.runtime.objects.instances import Instance
@@ -50,7 +51,7 @@ def delete(handles: Any) -> None:
 def _event(source: Any, name: str, which: int) -> None:
     """Check that an event exists, and that the running code may listen to it (1) or send it (2)."""
     if source.is_deleted:
-        raise properties.invalid_handle()
+        raise invalid_handle()
     entry = source.cls.events.get(name)
     if entry is None:
         raise MatlabError(

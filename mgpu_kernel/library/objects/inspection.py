@@ -12,8 +12,8 @@ from mgpu_kernel.library.containers.structs import warn_of_struct_on_object
 from mgpu_kernel.library.language.classes import class_name
 from mgpu_kernel.runtime import context, dispatch
 from mgpu_kernel.runtime.arguments import take_flags
-from mgpu_kernel.runtime.faults import caught
-from mgpu_kernel.runtime.objects import echo, properties
+from mgpu_kernel.runtime.catching import caught
+from mgpu_kernel.runtime.objects import object_echo, properties
 from mgpu_kernel.runtime.objects.definition import Class, library_type
 from mgpu_kernel.runtime.objects.enumerations import Enumerated
 from mgpu_kernel.runtime.objects.instances import Instance, UserObject
@@ -70,7 +70,7 @@ def _listed(names: Iterable[str], what: str, subject: Value, nargout: int) -> Ce
 
 def property_names(subject: Value) -> list[str]:
     if isinstance(subject, UserObject):
-        return echo.listed_names(subject)
+        return object_echo.listed_names(subject)
     if cls := _class_of(subject):
         return [name for name, each in cls.properties.items() if each.is_listed]
     names = getattr(subject if isinstance(subject, Object) else _library_type(subject), "properties", ())

@@ -7,12 +7,13 @@ from typing import Any
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.faults import caught, warn
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.objects import lifetime, properties
 from mgpu_kernel.runtime.objects.definition import Class
 from mgpu_kernel.runtime.objects.instances import Instance, UserObject
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Value
+from mgpu_kernel.runtime.warning_state import warn
 
 
 def _class(name: str) -> Class:

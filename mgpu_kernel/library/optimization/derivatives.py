@@ -14,8 +14,8 @@ from mgpu_kernel.library.host_arrays import doubles, flat, shaped
 from mgpu_kernel.library.optimization.options import wants_hessian
 from mgpu_kernel.library.optimization.progress import Progress
 from mgpu_kernel.runtime.arguments import given
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value
+from mgpu_kernel.runtime.warning_state import warn
 
 Bounds: TypeAlias = tuple[np.ndarray, np.ndarray]
 # From a point to values, and their Jacobian if the user's function gives it.

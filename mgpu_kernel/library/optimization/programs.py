@@ -17,8 +17,8 @@ from mgpu_kernel.library.optimization.progress import Progress
 from mgpu_kernel.library.optimization.quadratic import Quadratic
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.calls import too_many_inputs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import EMPTY, Value, is_numeric, shape_of
+from mgpu_kernel.runtime.warning_state import warn
 
 LINEAR_FIELDS = "Aineq bineq Aeq beq lb ub"
 SATISFIED = """inimum found that satisfies the constraints.

@@ -20,10 +20,10 @@ from mgpu_kernel.library.random.streams import Streams
 from mgpu_kernel.runtime import context, indexing, stores
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs
 from mgpu_kernel.runtime.calls import FunctionHandle, to_function, too_few_inputs
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.display.style import size_text
 from mgpu_kernel.runtime.exceptions import MException, exception_of
-from mgpu_kernel.runtime.faults import caught
 from mgpu_kernel.runtime.primitives import truth
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import (

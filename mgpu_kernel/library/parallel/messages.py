@@ -13,9 +13,10 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.parallel.travel import pack, unpack
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import FunctionHandle, to_function
-from mgpu_kernel.runtime.faults import caught, warn
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import EMPTY, Object, Value, to_float
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Parallel")
 

@@ -23,10 +23,10 @@ from mgpu_kernel.library.random.streams import Streams
 from mgpu_kernel.runtime import context, indexing
 from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.runtime.concatenation import cell_literal, concatenate
-from mgpu_kernel.runtime.faults import call_stack
 from mgpu_kernel.runtime.frames import Frame, Variables
 from mgpu_kernel.runtime.operators import OPERATORS
-from mgpu_kernel.runtime.sparse.value import Sparse
+from mgpu_kernel.runtime.sparse.sparse_matrix import Sparse
+from mgpu_kernel.runtime.stack_trace import call_stack
 from mgpu_kernel.runtime.values import (
     EMPTY,
     Cell,

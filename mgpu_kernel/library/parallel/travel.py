@@ -39,7 +39,7 @@ from mgpu_kernel.runtime.objects import lifetime
 from mgpu_kernel.runtime.objects.definition import Class
 from mgpu_kernel.runtime.objects.instances import Instance, InstanceArray
 from mgpu_kernel.runtime.registry import Builtin
-from mgpu_kernel.runtime.sparse.value import Sparse
+from mgpu_kernel.runtime.sparse.sparse_matrix import Sparse
 from mgpu_kernel.runtime.values import Boxed, Value, gather
 from mgpu_kernel.syntax import tree
 from mgpu_kernel.syntax.source import Source

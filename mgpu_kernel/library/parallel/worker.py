@@ -17,8 +17,8 @@ from mgpu_kernel.interrupts import shield
 from mgpu_kernel.library.parallel.messages import Message, Post
 from mgpu_kernel.library.parallel.travel import pack, unpack
 from mgpu_kernel.runtime import context
+from mgpu_kernel.runtime.catching import as_matlab_error
 from mgpu_kernel.runtime.exceptions import MException, exception_of
-from mgpu_kernel.runtime.faults import as_matlab_error
 
 _REMEMBERED_STOPS = 1024
 

@@ -18,7 +18,6 @@ from mgpu_kernel.graphics.objects import (
     Graphic,
     Handles,
     column,
-    invalid_handle,
     numbered,
     objects_in,
     one_object,
@@ -29,7 +28,7 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
-from mgpu_kernel.runtime.faults import warn
+from mgpu_kernel.runtime.messages import invalid_handle
 from mgpu_kernel.runtime.registry import Body, topic
 from mgpu_kernel.runtime.values import (
     Value,
@@ -42,6 +41,7 @@ from mgpu_kernel.runtime.values import (
     shape_of,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Graphics")
 VIEW_3D = row(-37.5, 30)

@@ -15,7 +15,6 @@ from mgpu_kernel.graphics.thinning import flat
 from mgpu_kernel.library.files.common import path_of
 from mgpu_kernel.library.plotting.commands import builtin, figure_named, perform, word_of
 from mgpu_kernel.library.plotting.shapes import Patch
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import (
     EMPTY,
@@ -28,6 +27,7 @@ from mgpu_kernel.runtime.values import (
     object_array,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 Node = dict[str, Value]
 

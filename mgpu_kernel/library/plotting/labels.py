@@ -25,8 +25,8 @@ from mgpu_kernel.library.plotting.commands import (
 )
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.calls import too_few_inputs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, is_text, numel, to_float
+from mgpu_kernel.runtime.warning_state import warn
 
 _OLD_LOCATIONS = {
     -1: "northeastoutside",

@@ -7,9 +7,9 @@ import numpy as np
 from mgpu_kernel.graphics.axes import Axes
 from mgpu_kernel.graphics.properties import row
 from mgpu_kernel.library.plotting.commands import command, documented, is_data, perform
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Value, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 _FARTHEST = 85  # degrees of latitude, as in a Mercator map
 

@@ -18,7 +18,6 @@ from mgpu_kernel.library.files.common import path_of
 from mgpu_kernel.library.plotting.commands import builtin
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import given, parse_choice
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import (
     Cell,
@@ -31,6 +30,7 @@ from mgpu_kernel.runtime.values import (
     to_float,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 _PROFILES = ("Motion JPEG AVI", "Uncompressed AVI", "Grayscale AVI", "MPEG-4", "Motion JPEG 2000", "Archival")
 _OTHER_SUFFIXES = (".mp4", ".m4v", ".mj2")

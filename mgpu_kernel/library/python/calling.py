@@ -20,7 +20,7 @@ from mgpu_kernel.library.python.objects import (
     to_python,
 )
 from mgpu_kernel.library.text.inputs import text_list
-from mgpu_kernel.runtime import context, exchange, indexing
+from mgpu_kernel.runtime import context, indexing, python_values
 from mgpu_kernel.runtime.arguments import parse_pairs, unpaired_option
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import INTEGER_CLASSES, Cell, StringArray, Value, normalize, string, to_str
@@ -213,7 +213,7 @@ def _entries(value: PyObject) -> Mapping[Any, Any]:
 def struct(*args: Value) -> Value:
     if len(args) > 1:
         return context.active.catalog.builtins()["struct"].general(args, 1)[0]
-    return {exchange.checked_name(name): from_python(each) for name, each in _entries(args[0]).items()}
+    return {python_values.checked_name(name): from_python(each) for name, each in _entries(args[0]).items()}
 
 
 @builtin("dictionary", on=PyObject)
@@ -221,14 +221,14 @@ def dictionary(*args: Value) -> Value:
     if len(args) == 1:
         parts = (part for pair in _entries(args[0]).items() for part in pair)
         args = tuple(
-            exchange.from_python(x) if isinstance(x, str | int | float) else PyObject(x) for x in parts
+            python_values.from_python(x) if isinstance(x, str | int | float) else PyObject(x) for x in parts
         )
     return context.active.catalog.builtins()["dictionary"].general(args, 1)[0]
 
 
 @builtin("table", "timetable", "datetime", "duration", on=PyObject)
 def convert(value: PyObject) -> Value:
-    return exchange.from_python(value.item)
+    return python_values.from_python(value.item)
 
 
 @builtin("length", on=PyObject)

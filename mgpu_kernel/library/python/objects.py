@@ -18,7 +18,7 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import Shape
 from mgpu_kernel.library.containers.dictionaries import Dictionary
-from mgpu_kernel.runtime import context, exchange, indexing
+from mgpu_kernel.runtime import context, indexing, python_values
 from mgpu_kernel.runtime.arguments import is_option_name
 from mgpu_kernel.runtime.calls import Function, FunctionHandle, fixed_ref, too_many_outputs
 from mgpu_kernel.runtime.dispatch import USER_METHODS
@@ -200,7 +200,9 @@ class PyObject(Object):
         if numbers.dtype.kind == "O" and all(isinstance(each, int | float) for each in numbers.flat):
             return numbers.astype(float)
         return (
-            to_array(exchange.from_python(numbers)) if numbers.dtype.kind in "biufc" else super().to_array()
+            to_array(python_values.from_python(numbers))
+            if numbers.dtype.kind in "biufc"
+            else super().to_array()
         )
 
     def describe(self) -> str:
@@ -262,7 +264,7 @@ def to_python(value: Value) -> Any:
         return lambda *items: to_python(value.one(*map(from_python, items)))
     if class_of(value) == "missing":
         return None
-    result = exchange.to_python(value)
+    result = python_values.to_python(value)
     if dtype_of(value) is None or not isinstance(result, np.ndarray | np.generic):
         return result
     if result.size == 1:

@@ -26,7 +26,7 @@ from mgpu_kernel.library.random.twister import Twister
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import apply, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import apply, operand
 from mgpu_kernel.runtime.values import Value
 
 _WORTH_COMPILING = 1 << 23  # numbers that a run has drawn on the host

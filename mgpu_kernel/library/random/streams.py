@@ -12,7 +12,7 @@ from mgpu_kernel.graph.nodes import F32, F64, Shape, trim
 from mgpu_kernel.library.random.twister import Twister
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.primitives.base import check_fits
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.values import Value, normalize, to_float
 
 LARGEST_HOST_DRAW = 1 << 16  # while the user has not seeded
@@ -25,7 +25,7 @@ _SLOW_DRAW = (
 
 
 class Streams:
-    """A session's random state: `context.current().state(Streams)`. Philox's own is in the engine."""
+    """A session's random state: `context.active.state(Streams)`. Philox's own is in the engine."""
 
     def __init__(self) -> None:
         self.host = Twister()

@@ -23,7 +23,7 @@ from mgpu_kernel.runtime.arguments import first_axis, given, parse_axis, parse_c
 from mgpu_kernel.runtime.calls import too_many_inputs
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.primitives import is_small
-from mgpu_kernel.runtime.primitives.base import floating_type
+from mgpu_kernel.runtime.primitives.eager_or_lazy import floating_type
 from mgpu_kernel.runtime.registry import call_builtin, shortcut, topic
 from mgpu_kernel.runtime.values import (
     Value,

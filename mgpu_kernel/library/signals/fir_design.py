@@ -16,7 +16,6 @@ from mgpu_kernel.runtime.arguments import (
     parse_choice,
     take_flags,
 )
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import (
     Cell,
@@ -29,6 +28,7 @@ from mgpu_kernel.runtime.values import (
     to_floats,
     to_int,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Signals", pure=True)
 

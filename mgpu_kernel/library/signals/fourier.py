@@ -20,6 +20,7 @@ from mgpu_kernel.library.statistics.common import floating, numeric_type, positi
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, parse_ints, take_flags, take_pairs
+from mgpu_kernel.runtime.calls import too_few_inputs
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.primitives import is_small, m
 from mgpu_kernel.runtime.primitives.paired_transforms import can_pair, half_spectrum
@@ -222,7 +223,7 @@ def _one_axis(x: Value, length: Value = None, dim: Value = None) -> Lengths:
 
 def _two_axes(x: Value, rows: Value = None, columns: Value = None) -> Lengths:
     if (rows is None) != (columns is None):
-        raise MatlabError("MATLAB:minrhs", "Not enough input arguments.")
+        raise too_few_inputs()
     return {0: _length(rows), 1: _length(columns)}
 
 

@@ -19,8 +19,8 @@ from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.indexing import paren
 from mgpu_kernel.runtime.sparse import Sparse, compressed, storage, to_csc
 from mgpu_kernel.runtime.sparse.arithmetic import transpose
+from mgpu_kernel.runtime.sparse.sparse_matrix import no_more_dimensions
 from mgpu_kernel.runtime.sparse.storage import Csc
-from mgpu_kernel.runtime.sparse.value import no_more_dimensions
 from mgpu_kernel.runtime.subscripts import found_shape
 from mgpu_kernel.runtime.values import Value, is_text, is_vector, normalize, numel, shape_of, to_array, to_int
 

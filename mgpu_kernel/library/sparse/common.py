@@ -10,8 +10,8 @@ from mgpu_kernel.graph.nodes import Shape
 from mgpu_kernel.runtime.registry import BUILTINS, Body, topic
 from mgpu_kernel.runtime.sparse import Sparse, compressed, to_csc
 from mgpu_kernel.runtime.sparse.arithmetic import full, numeric
+from mgpu_kernel.runtime.sparse.sparse_matrix import no_more_dimensions
 from mgpu_kernel.runtime.sparse.storage import Csc
-from mgpu_kernel.runtime.sparse.value import no_more_dimensions
 from mgpu_kernel.runtime.values import Value, to_array
 
 builtin = topic("Sparse", pure=True)

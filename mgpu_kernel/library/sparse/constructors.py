@@ -11,12 +11,12 @@ from mgpu_kernel.library.sparse.common import builtin, floats, general, method, 
 from mgpu_kernel.runtime.arguments import parse_ints, parse_size, parse_template
 from mgpu_kernel.runtime.calls import to_function, too_few_inputs
 from mgpu_kernel.runtime.primitives import is_small
-from mgpu_kernel.runtime.primitives.base import check_fits
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.registry import call_builtin, shortcut
 from mgpu_kernel.runtime.reuse import reused
 from mgpu_kernel.runtime.sparse import Sparse, arithmetic, compressed, storage, to_csc
+from mgpu_kernel.runtime.sparse.sparse_matrix import SMALL
 from mgpu_kernel.runtime.sparse.storage import Csc
-from mgpu_kernel.runtime.sparse.value import SMALL
 from mgpu_kernel.runtime.values import (
     Value,
     dtype_of,

@@ -21,7 +21,6 @@ from mgpu_kernel.library.sparse.factors import Diagonal, factorize, factors_of, 
 from mgpu_kernel.library.sparse.patterns import pattern_of
 from mgpu_kernel.runtime import operators
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.sparse import Sparse, storage, to_csc
 from mgpu_kernel.runtime.sparse.storage import Csc
@@ -35,6 +34,7 @@ from mgpu_kernel.runtime.values import (
     to_array,
     to_float,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 _BATCH = 1 << 22  # elements of a sparse right-hand side that are made full at once
 _MOST_SPARE = 3  # the size of a band, over that of the part which elimination can fill

@@ -21,7 +21,7 @@ from mgpu_kernel.library.algebra.factors import (
 )
 from mgpu_kernel.library.sparse.common import is_hermitian
 from mgpu_kernel.library.sparse.patterns import Band, Pattern, pattern_of
-from mgpu_kernel.runtime.primitives.base import check_fits
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.reuse import reused
 from mgpu_kernel.runtime.sparse import Sparse, compressed, storage
 from mgpu_kernel.runtime.sparse.arithmetic import numeric

@@ -23,9 +23,9 @@ from mgpu_kernel.library.sparse.vectors import Held, Vector, is_finite, length, 
 from mgpu_kernel.runtime import context, operators
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import is_function, to_function
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.sparse import Sparse
 from mgpu_kernel.runtime.values import EMPTY, Value, normalize, numel, shape_of, to_float, to_floats
+from mgpu_kernel.runtime.warning_state import warn
 
 _LEAST_UNKNOWNS = {
     "gpu": 1 << 10,

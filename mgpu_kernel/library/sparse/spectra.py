@@ -21,7 +21,6 @@ from mgpu_kernel.library.sparse.iterative import as_callback
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints, parse_pairs
 from mgpu_kernel.runtime.calls import is_function, too_few_inputs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.sparse import Sparse, storage
 from mgpu_kernel.runtime.values import (
@@ -34,6 +33,7 @@ from mgpu_kernel.runtime.values import (
     to_floats,
     to_int,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 _FULL_ORDER = 200  # up to this order, computing everything is quicker
 _MOST_FACTORED = 50_000  # the order up to which a factorization that was not asked for is tried

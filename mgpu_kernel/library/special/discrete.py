@@ -15,9 +15,8 @@ from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import take_flags
 from mgpu_kernel.runtime.concatenation import concatenate
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.indexing import index
-from mgpu_kernel.runtime.primitives.base import check_fits, floating_type, require_real
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits, floating_type, require_real
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape, integer_type
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import (
@@ -32,6 +31,7 @@ from mgpu_kernel.runtime.values import (
     to_int,
     to_numbers,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Special and discrete", pure=True)
 

@@ -16,7 +16,7 @@ from mgpu_kernel.library.statistics.common import floating
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, take_flags
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import floating_type, require_real
+from mgpu_kernel.runtime.primitives.eager_or_lazy import floating_type, require_real
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
 from mgpu_kernel.runtime.registry import shortcut, topic
 from mgpu_kernel.runtime.values import Value, gather, normalize, numel, shape_of, to_float, to_floats, to_int

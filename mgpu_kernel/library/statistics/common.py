@@ -12,7 +12,6 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64, Shape, pad, real_type, trim
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_axes, parse_choice, take_flags
-from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.primitives import is_small, m
 from mgpu_kernel.runtime.values import (
     Value,
@@ -102,11 +101,6 @@ def from_columns(columns: Value, shape: Shape, axes: Sequence[int]) -> Value:
     extents = pad(resized(shape, axes), axis + 1)
     block = prims.reshape(columns, (count, math.prod(extents[:axis]), math.prod(extents[axis:])))
     return prims.reshape(prims.permute(block, (1, 0, 2)), resized(shape, axes, count))
-
-
-def slices_along(x: Value, axis: int, chosen: Value) -> Value:
-    """`x(:, chosen, :)`, with the subscript at any axis."""
-    return index(x, [chosen if at == axis else ":" for at in range(max(len(shape_of(x)), axis + 1))])
 
 
 def significance(alpha: Value) -> float:

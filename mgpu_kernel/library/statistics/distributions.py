@@ -16,7 +16,7 @@ from mgpu_kernel.library.statistics.families import FAMILIES, Family, family_nam
 from mgpu_kernel.runtime.arguments import take_flags
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import check_fits, require_real
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits, require_real
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Value, normalize, numel

@@ -17,9 +17,9 @@ from mgpu_kernel.library.statistics.families import Family, Form, family_named
 from mgpu_kernel.library.statistics.samples import bad_data
 from mgpu_kernel.runtime.arguments import given, match_word, parse_pairs
 from mgpu_kernel.runtime.calls import to_function
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Value, is_text, is_vector, normalize, to_float
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Statistics", pure=True)
 

@@ -16,9 +16,9 @@ from mgpu_kernel.library.random.streams import draw
 from mgpu_kernel.library.statistics.common import significance
 from mgpu_kernel.library.statistics.samples import bad_data, leading_options
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_ints, parse_pairs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import Cell, Value, numel, shape_of, to_float, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Statistics")
 

@@ -24,8 +24,8 @@ from mgpu_kernel.library.symbolic.value import Sym, as_sym, builtin, row
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.values import Value, to_array
+from mgpu_kernel.runtime.warning_state import warn
 
 SETS = ("real", "positive", "integer", "rational", "clear")
 _SIGNS = {">": "positive", ">=": "nonnegative", "<": "negative", "<=": "nonpositive"}

@@ -34,10 +34,10 @@ from mgpu_kernel.library.symbolic.numbers import GUARD_DIGITS, approximate, as_n
 from mgpu_kernel.library.symbolic.polynomial_systems import Solution, distinct, factors_of, rational_solutions
 from mgpu_kernel.library.symbolic.value import Sym, as_data, as_sym, builtin, column, row, variable
 from mgpu_kernel.runtime.arguments import take_pairs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.primitives import truth
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Value, numel, to_int
+from mgpu_kernel.runtime.warning_state import warn
 
 _STARTS = 60  # of the numeric search, before it gives up
 

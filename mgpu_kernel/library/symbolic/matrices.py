@@ -26,9 +26,9 @@ from mgpu_kernel.library.symbolic.value import (
     variable,
 )
 from mgpu_kernel.runtime.arguments import parse_choice
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Value, is_text, object_array
+from mgpu_kernel.runtime.warning_state import warn
 
 
 def _square(a: Sym) -> Any:

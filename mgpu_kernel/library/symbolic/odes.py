@@ -24,9 +24,9 @@ from mgpu_kernel.library.symbolic.integration import integrate
 from mgpu_kernel.library.symbolic.transforms import inverse_laplace_of, laplace_of
 from mgpu_kernel.library.symbolic.value import Sym, as_sym, builtin, column
 from mgpu_kernel.runtime.arguments import take_pairs
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.primitives import truth
 from mgpu_kernel.runtime.values import Value, is_text, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 _FRUITLESS = (
     "power_series|lie_group|autonomous|Integral|factorable"  # methods that take minutes, or give no formula

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import Shape, pad, trim
 from mgpu_kernel.library.symbolic import printing
 from mgpu_kernel.library.symbolic.expressions import (
@@ -34,11 +33,11 @@ from mgpu_kernel.runtime.values import (
     Object,
     StringArray,
     Value,
-    class_of,
     dtype_of,
     gather,
     incompatible_sizes,
     is_text,
+    no_conversion,
     normalize,
     numel,
     object_array,
@@ -293,9 +292,7 @@ def as_sym(value: Value) -> Sym:
         names = value.code.params if isinstance(value, AnonymousHandle) else ["x"]
         return as_sym(value.one(*(row([symbol(name)]) for name in names)))
     if dtype_of(value) is None:
-        raise MatlabError(
-            "MATLAB:invalidConversion", f"Conversion to sym from {class_of(value)} is not possible."
-        )
+        raise no_conversion("sym", value)
     numbers = to_numbers(to_array(value))
     return Sym(object_array(map(exact, numbers.ravel(order="F").tolist()), numbers.shape))
 

@@ -17,9 +17,9 @@ from mgpu_kernel.library.tables.tabular import Selector, default_names, made_dis
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import match_word, parse_ints, parse_pairs
-from mgpu_kernel.runtime.faults import call_sites
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.registry import call_builtin, topic
+from mgpu_kernel.runtime.stack_trace import call_sites
 from mgpu_kernel.runtime.values import (
     Cell,
     StructArray,

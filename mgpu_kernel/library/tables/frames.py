@@ -1,4 +1,4 @@
-"""Tables, times and categories to and from pandas and NumPy. `runtime/exchange.py` asks for these."""
+"""Tables, times and categories to and from pandas and NumPy. `runtime/python_values.py` asks for these."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from mgpu_kernel.library.tables.building import columns_of, row_items
 from mgpu_kernel.library.tables.properties import with_property
 from mgpu_kernel.library.tables.table import Table, recast, table_of
 from mgpu_kernel.library.tables.tabular import made_distinct
-from mgpu_kernel.runtime import exchange
 from mgpu_kernel.runtime import primitives as prims
+from mgpu_kernel.runtime import python_values
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import (
     Cell,
@@ -70,13 +70,13 @@ def _column(series: Any) -> Value:
             if series.dtype.kind != "c" and series.hasnans and not isinstance(series.dtype, np.dtype)
             else series.to_numpy()
         )
-        return exchange.from_python(_as_doubles(plain)[:, None])
+        return python_values.from_python(_as_doubles(plain)[:, None])
     kind = pandas.api.types.infer_dtype(series)
     if kind in ("string", "empty"):
         return StringArray(series.to_numpy(object, na_value=None, copy=True)[:, None])
     if kind in ("date", "datetime"):
         return _column(pandas.to_datetime(series))
-    return cell_column([exchange.from_python(each) for each in series])
+    return cell_column([python_values.from_python(each) for each in series])
 
 
 def _as_doubles(array: np.ndarray) -> np.ndarray:
@@ -170,7 +170,7 @@ def _series(value: Value) -> Any:
         return value.data.ravel().copy()
     if dtype_of(value) is not None and not is_char(value):
         return to_array(value).ravel().copy()
-    return [exchange.to_python(each) for each in row_items(value)]
+    return [python_values.to_python(each) for each in row_items(value)]
 
 
 def _flat_columns(x: Table, prefix: str = "") -> list[tuple[str, Value]]:

@@ -26,7 +26,6 @@ from mgpu_kernel.library.tables.tabular import check_names, made_distinct
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs
 from mgpu_kernel.runtime.calls import to_function
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import (
     Cell,
@@ -39,6 +38,7 @@ from mgpu_kernel.runtime.values import (
     numel,
     to_array,
 )
+from mgpu_kernel.runtime.warning_state import warn
 
 builtin = topic("Tables")
 

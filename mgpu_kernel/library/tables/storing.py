@@ -31,9 +31,9 @@ from mgpu_kernel.library.tables.tabular import (
 from mgpu_kernel.runtime import subscripts
 from mgpu_kernel.runtime.assignment import DELETE, Path, assign
 from mgpu_kernel.runtime.calls import MISSING
-from mgpu_kernel.runtime.faults import warn
 from mgpu_kernel.runtime.indexing import FieldNumber, as_values, index
 from mgpu_kernel.runtime.values import BRACKETS, Cell, Value, cell_column, is_char, normalize, numel, shape_of
+from mgpu_kernel.runtime.warning_state import warn
 
 
 def store(table: Kind, path: Path, value: Value, owned: bool) -> Kind | None:

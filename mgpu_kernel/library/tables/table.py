@@ -39,7 +39,7 @@ class Table(Tabular):
             return self.brace([":", ":"])[0]
         raise self.unknown_variable(name)
 
-    def variable_subscripts(self, name: str, args: Sequence[Value]) -> tuple[Value, ...]:
+    def field_subscripts(self, name: str, args: Sequence[Value]) -> tuple[Value, ...]:
         """Those of `T.name(args)`, with rows that are picked by their names or times as numbers."""
         if is_colon(args[0]) or not (is_names(args[0]) or isinstance(args[0], CodedArray | Selector)):
             return tuple(args)

@@ -10,8 +10,8 @@ from mgpu_kernel.library.language.classes import class_name, is_of_class
 from mgpu_kernel.library.language.functions import require_handle
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.exceptions import caught_value
-from mgpu_kernel.runtime.faults import Warnings, caught
 from mgpu_kernel.runtime.values import (
     EMPTY,
     Object,
@@ -21,6 +21,7 @@ from mgpu_kernel.runtime.values import (
     numel,
     to_str,
 )
+from mgpu_kernel.runtime.warning_state import Warnings
 
 
 def ask(name: str, *args: Value) -> Value:

@@ -15,6 +15,7 @@ from mgpu_kernel.runtime.sparse import Sparse
 from mgpu_kernel.runtime.values import (
     Cell,
     Object,
+    UserDefined,
     Value,
     as_struct_array,
     class_of,
@@ -62,7 +63,7 @@ def difference(actual: Value, expected: Value, tolerances: Tolerances = (), wher
         parts = [(x, y, f"{where}{{{at}}}") for at, (x, y) in pairs]
     elif _are_equal(actual, expected):
         return ""
-    elif is_numeric(expected) and not getattr(expected, "is_user_defined", False):
+    elif is_numeric(expected) and not isinstance(expected, UserDefined):
         text = _numeric_difference(actual, expected, tolerances)
         return text and prefix + text
     elif (

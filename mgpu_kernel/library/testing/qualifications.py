@@ -15,9 +15,9 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import match_word
 from mgpu_kernel.runtime.calls import FunctionHandle, too_few_inputs, too_many_inputs
 from mgpu_kernel.runtime.display import echo_text
-from mgpu_kernel.runtime.faults import call_stack
 from mgpu_kernel.runtime.objects.instances import TestCase
 from mgpu_kernel.runtime.registry import topic
+from mgpu_kernel.runtime.stack_trace import call_stack
 from mgpu_kernel.runtime.values import Cell, StringArray, Value, is_text, to_str
 
 builtin = topic("Testing")

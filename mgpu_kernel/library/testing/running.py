@@ -12,9 +12,10 @@ from mgpu_kernel.library.testing.outcomes import FATAL, Outcome, summary
 from mgpu_kernel.library.testing.suites import find_tests, visiting
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.faults import Warnings, caught
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import StructArray, Value, is_text, normalize, object_array, to_float, to_str
+from mgpu_kernel.runtime.warning_state import Warnings
 
 builtin = topic("Testing")
 

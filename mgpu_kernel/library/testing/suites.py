@@ -20,7 +20,7 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_pairs
 from mgpu_kernel.runtime.calls import Function, NamedHandle
-from mgpu_kernel.runtime.faults import caught, warn
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.objects.definition import Class
 from mgpu_kernel.runtime.objects.instances import UserObject
 from mgpu_kernel.runtime.registry import topic
@@ -34,6 +34,7 @@ from mgpu_kernel.runtime.values import (
     object_array,
     string,
 )
+from mgpu_kernel.runtime.warning_state import warn
 from mgpu_kernel.syntax.source import CODE_SUFFIXES, code_file, read_source
 
 builtin = topic("Testing")

@@ -8,11 +8,11 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.text.inputs import char_matrix, rows_or_pieces
-from mgpu_kernel.runtime.primitives.base import check_fits
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import CHAR, StringArray, Value, is_float, numel, to_array, to_int, to_numbers
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 _FORMATS = {2: "{:b}", 8: "{:o}", 10: "{:d}", 16: "{:X}"}
 

@@ -31,7 +31,7 @@ from mgpu_kernel.runtime.values import (
     to_str,
 )
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 
 def _key(value: Value) -> Value:

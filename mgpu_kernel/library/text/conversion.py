@@ -19,12 +19,12 @@ from mgpu_kernel.runtime.values import (
     StringArray,
     Value,
     chars_to_str,
-    class_of,
     dtype_of,
     is_cellstr,
     is_char,
     is_numeric,
     is_text,
+    no_conversion,
     normalize,
     numel,
     shape_of,
@@ -35,13 +35,7 @@ from mgpu_kernel.runtime.values import (
     to_str,
 )
 
-builtin = topic("Text", pure=True)
-
-
-def _impossible(target: str, value: Value) -> MatlabError:
-    return MatlabError(
-        "MATLAB:invalidConversion", f"Conversion to {target} from {class_of(value)} is not possible."
-    )
+builtin = topic("Text", pure=True, of_strings=True)
 
 
 def _rows(value: Value) -> list[str]:
@@ -73,7 +67,7 @@ def char(first: Value, *others: Value) -> Value:
     if isinstance(first, FunctionHandle):
         return first.text
     if dtype_of(first) is None:
-        raise _impossible("char", first)
+        raise no_conversion("char", first)
     return to_chars(to_array(first))
 
 
@@ -114,7 +108,7 @@ def to_string(value: Value = "") -> StringArray:
         shape = shape_of(value)
         return StringArray.of(rows_of(value) or [""], (shape[0] or 1, *shape[2:], 1))
     if dtype_of(value) is None:
-        raise _impossible("string", value)
+        raise no_conversion("string", value)
     array = to_array(value)
     if array.dtype.kind == "b":
         return StringArray(np.where(array, "true", "false").astype(object))

@@ -30,7 +30,7 @@ from mgpu_kernel.runtime.values import (
     to_str,
 )
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 BLANKS = (
     " \t\n\v\f\r\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u2028\u2029\u205f\u3000"

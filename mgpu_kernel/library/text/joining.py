@@ -29,7 +29,7 @@ from mgpu_kernel.runtime.values import (
     to_str,
 )
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 _PADDING = BLANKS + "\0"
 _WHITE_SPACE = list(" \f\n\r\t\v")

@@ -12,10 +12,10 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.text.inputs import rows_of
 from mgpu_kernel.runtime.arguments import parse_pairs
-from mgpu_kernel.runtime.objects.echo import listed_names, listed_values
 from mgpu_kernel.runtime.objects.enumerations import Enumerated
 from mgpu_kernel.runtime.objects.inherited import core_of
 from mgpu_kernel.runtime.objects.instances import UserObject
+from mgpu_kernel.runtime.objects.object_echo import listed_names, listed_values
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import (
     EMPTY,
@@ -33,12 +33,13 @@ from mgpu_kernel.runtime.values import (
     is_struct,
     normalize,
     object_array,
+    shown_texts,
     to_array,
     to_float,
     to_str,
 )
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 
 def _plain(value: Value, keep_special: bool) -> Any:
@@ -54,7 +55,7 @@ def _plain(value: Value, keep_special: bool) -> Any:
             object_array(map(listed_values, value.items()), value.shape), listed_names(value)
         )
         return _plain(normalize(structs), keep_special)
-    if hasattr(value, "shown_texts"):  # dates and categories
+    if shown_texts(value) is not None:
         return _plain(call_builtin("string", value), keep_special)
     if "tabular" in getattr(value, "superclasses", ()):
         rows = call_builtin(

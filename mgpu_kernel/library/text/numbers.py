@@ -33,7 +33,7 @@ from mgpu_kernel.runtime.values import (
     to_str,
 )
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 _EXACT_DIGITS = 767  # no double has more
 _FLINTMAX = 2.0**53
@@ -76,7 +76,7 @@ def trimmed_matrix(rows: list[str]) -> Value:
     return char_matrix([row[indent:].rstrip() for row in rows])
 
 
-@builtin("num2str")
+@builtin("num2str", glances=True)
 def num2str(x: Value, form: Value = None) -> Value:
     """s = num2str(A) is A as text, with about four decimals.
 
@@ -119,7 +119,7 @@ def num2str(x: Value, form: Value = None) -> Value:
     return trimmed_matrix(["".join(cell.rjust(width) for cell in row) for row in cells])
 
 
-@builtin("int2str")
+@builtin("int2str", glances=True)
 def int2str(x: Value) -> Value:
     """s = int2str(A) is A rounded to whole numbers, as text.
 
@@ -135,7 +135,7 @@ def _quick_int2str(x: Value) -> Value | None:
     return str(int(x)) if type(x) is float and x.is_integer() and abs(x) < 1e15 else None
 
 
-@builtin("mat2str")
+@builtin("mat2str", glances=True)
 def mat2str(x: Value, *options: Value) -> Value:
     """s = mat2str(A) is MATLAB code that makes the matrix A, to 15 significant digits.
 

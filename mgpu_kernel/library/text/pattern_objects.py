@@ -28,7 +28,7 @@ from mgpu_kernel.runtime.values import (
     to_str,
 )
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 # What each kind of character is, and one of that kind.
 _CLASSES = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.text.inputs import each, text_list, texts
-from mgpu_kernel.runtime import context, printf, streams
+from mgpu_kernel.runtime import context, open_files, printf
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import (
     CHAR,
@@ -21,13 +21,14 @@ from mgpu_kernel.runtime.values import (
     numel,
     object_array,
     shape_of,
+    shown_texts,
     string,
     to_array,
     to_float,
     to_str,
 )
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 
 def _template(value: Value) -> str:
@@ -40,7 +41,7 @@ def _template(value: Value) -> str:
     raise MatlabError("MATLAB:badformat_mx", "Invalid format.")
 
 
-@builtin("sprintf")
+@builtin("sprintf", glances=True)
 def sprintf(template: Value, *args: Value, nargout: int) -> Value:
     """str = sprintf(format, A1, ..., An) formats data as text, reusing the format until the data end.
 
@@ -58,7 +59,7 @@ def sprintf(template: Value, *args: Value, nargout: int) -> Value:
     return (result, "") if nargout > 1 else result
 
 
-@builtin("fprintf", pure=False)
+@builtin("fprintf", pure=False, prints=True, glances=True)
 def fprintf(first: Value, *args: Value, nargout: int) -> Value:
     """fprintf(format, A1, ..., An) prints data as sprintf formats them.
 
@@ -76,7 +77,7 @@ def fprintf(first: Value, *args: Value, nargout: int) -> Value:
         if not args:
             raise MatlabError("MATLAB:fprintf:noFormat", "No format string.")
         identifier, first, args = to_float(first), args[0], args[1:]
-    count = streams.write_text(identifier, printf.format_text(_template(first), args))
+    count = open_files.write_text(identifier, printf.format_text(_template(first), args))
     return count if nargout else None
 
 
@@ -123,8 +124,8 @@ def compose(template: Value, *args: Value) -> Value:
 
 def _table(value: Value) -> list[list[Value]]:
     """The rows of a data argument, each a list of scalars."""
-    if hasattr(value, "shown_texts"):  # dates and categories
-        value = StringArray.of(value.shown_texts(), value.shape)
+    if (shown := shown_texts(value)) is not None:
+        value = StringArray.of(shown, value.shape)
     if is_text(value) or isinstance(value, Cell | StringArray):
         return [[string(text) for text in row] for row in texts(value, "Data").tolist()]
     return [[normalize(number) for number in row] for row in to_array(value)]

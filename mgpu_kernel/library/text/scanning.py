@@ -15,7 +15,7 @@ from mgpu_kernel.runtime.printf import unescape
 from mgpu_kernel.runtime.registry import shortcut, topic
 from mgpu_kernel.runtime.values import Value, chars_to_str, is_char, is_text, to_chars, to_numbers, to_str
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 _FLOAT = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eEdD][-+]?[0-9]+)?|(?i:inf(?:inity)?|nan))"
 _FIELDS = dict.fromkeys("feEgG", _FLOAT) | {

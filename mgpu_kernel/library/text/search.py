@@ -29,7 +29,7 @@ from mgpu_kernel.runtime.values import (
     to_str,
 )
 
-builtin = topic("Text", pure=True)
+builtin = topic("Text", pure=True, of_strings=True)
 
 
 def any_of(terms: Sequence[str], flags: int = 0, frame: str = "{}") -> re.Pattern[str]:

@@ -10,14 +10,14 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.display import disp_text, show
 from mgpu_kernel.runtime.display.numbers import rational_text
 from mgpu_kernel.runtime.display.style import NUMERIC_FORMATS, Style, current_style
-from mgpu_kernel.runtime.faults import call_stack
 from mgpu_kernel.runtime.registry import topic
+from mgpu_kernel.runtime.stack_trace import call_stack
 from mgpu_kernel.runtime.values import Value, is_text, string, to_floats, to_int, to_str
 
-builtin = topic("Text")
+builtin = topic("Text", of_strings=True)
 
 
-@builtin("disp", lazy=True)
+@builtin("disp", lazy=True, prints=True)
 def disp(value: Value) -> None:
     """disp(X) prints a value without its name.
 

@@ -66,9 +66,9 @@ def _is_row(value: Value, longest: int) -> bool:
 
 def _numbers(value: Value, longest: int) -> str | None:
     """The elements of a short numeric or logical row, or an object that can show itself in one line."""
-    if isinstance(value, Object) and hasattr(value, "one_line"):
+    if isinstance(value, Object):
         return value.one_line()
-    if isinstance(value, Object) or not is_numeric_or_logical(value):
+    if not is_numeric_or_logical(value):
         return None
     if not _is_row(value, longest) or (isinstance(value, Lazy) and value.node.labels is not None):
         return None

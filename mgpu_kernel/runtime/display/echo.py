@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mgpu_kernel.engine.lazy import Lazy
+from mgpu_kernel.engine.tape import Glance
 from mgpu_kernel.runtime.calls import FunctionHandle
 from mgpu_kernel.runtime.display.containers import cell_lines, field_lines, string_lines
 from mgpu_kernel.runtime.display.numbers import layout, matrix_lines
@@ -37,8 +38,8 @@ _CORNER_COLUMNS = 6
 
 
 def _elements(value: Value) -> np.ndarray:
-    """Showing a dlarray is allowed while it is traced."""
-    return value.gather("disp") if is_dlarray(value) else elements_of(value)
+    """`elements_of`, but allowed on a dlarray that is being traced."""
+    return value.gather(Glance("disp")) if is_dlarray(value) else elements_of(value)
 
 
 def echo_lines(name: str, value: Value) -> list[str]:

@@ -19,7 +19,7 @@ from mgpu_kernel.graph.nodes import F64, Node, Run, Shape, pad, real_type, trim
 from mgpu_kernel.graph.table import OPERATIONS
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.primitives.base import apply, as_type, floating_type, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import apply, as_type, floating_type, operand
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
 from mgpu_kernel.runtime.primitives.factorizations import adjoint
 from mgpu_kernel.runtime.values import Value, dtype_of, extent_along, normalize, numel, shape_of, to_array
@@ -43,9 +43,8 @@ Derivative = Callable[[Step, Value, int], Value | None]
 DERIVATIVES: dict[str, Derivative] = {}
 
 
-def derivative(rule: Derivative) -> Derivative:
-    DERIVATIVES[rule.__name__.lstrip("_")] = rule
-    return rule
+def derivative(kind: str) -> Callable[[Derivative], Derivative]:
+    return lambda rule: DERIVATIVES.setdefault(kind, rule)
 
 
 def lacking_derivative(node: Node, sources: Sequence[Node]) -> str:
@@ -182,7 +181,7 @@ def _power_slope(step: Step, at: int) -> Value:
     return m.times(step.result, m.log(x)) if at else m.times(y, m.power(x, m.minus(y, 1.0)))
 
 
-@derivative
+@derivative("map")
 def _map(step: Step, g: Value, at: int) -> Value | None:
     name, shape = step.node.attrs[0], step.sources[at].shape
     if name == "select":  # not a product with 0, which would let NaN through from the other branch
@@ -198,7 +197,7 @@ def _map(step: Step, g: Value, at: int) -> Value | None:
     return summed_to(m.times(g, _conjugate(slope)), shape)
 
 
-@derivative
+@derivative("cast")
 def _cast(step: Step, g: Value, at: int) -> Value:
     return g
 
@@ -206,17 +205,17 @@ def _cast(step: Step, g: Value, at: int) -> Value:
 # Views and indexing
 
 
-@derivative
+@derivative("reshape")
 def _reshape(step: Step, g: Value, at: int) -> Value:
     return prims.reshape(g, step.sources[0].shape)
 
 
-@derivative
+@derivative("permute")
 def _permute(step: Step, g: Value, at: int) -> Value:
     return prims.permute(g, np.argsort(step.node.attrs).tolist())
 
 
-@derivative
+@derivative("slice")
 def _slice(step: Step, g: Value, at: int) -> Value:
     attrs, shape = step.node.attrs, step.sources[0].shape
     extents, counts = pad(shape, len(attrs)), pad(step.node.shape, len(attrs))
@@ -233,14 +232,14 @@ def _slice(step: Step, g: Value, at: int) -> Value:
     return _added_at(g, prims.view(prims.iota(shape), runs), shape)
 
 
-@derivative
+@derivative("concat")
 def _concat(step: Step, g: Value, at: int) -> Value:
     (axis,) = step.node.attrs
     counts = [pad(source.shape, axis + 1)[axis] for source in step.sources[: at + 1]]
     return prims.take(g, axis, sum(counts[:-1]), 1, counts[-1])
 
 
-@derivative
+@derivative("update")
 def _update(step: Step, g: Value, at: int) -> Value:
     if at == 0:
         return _node("update", [g, _constant(0.0, g)], step.node.shape, *step.node.attrs)
@@ -279,7 +278,7 @@ def _inverse_of(table: np.ndarray, extent: int, dtype: np.dtype) -> tuple[np.nda
     return _inverses[key]
 
 
-@derivative
+@derivative("gather")
 def _gather(step: Step, g: Value, at: int) -> Value | None:
     if at:
         return None
@@ -290,7 +289,7 @@ def _gather(step: Step, g: Value, at: int) -> Value | None:
     return _added_at(g, _linear(subscripts, step.node.attrs), step.sources[0].shape)
 
 
-@derivative
+@derivative("scatter")
 def _scatter(step: Step, g: Value, at: int) -> Value | None:
     if at > 1:
         return None
@@ -311,7 +310,7 @@ def _scatter(step: Step, g: Value, at: int) -> Value | None:
     return prims.reshape(taken, new.shape)
 
 
-@derivative
+@derivative("accumulate")
 def _accumulate(step: Step, g: Value, at: int) -> Value | None:
     if at:
         return None
@@ -319,7 +318,7 @@ def _accumulate(step: Step, g: Value, at: int) -> Value | None:
     return summed_to(taken, (1, 1)) if added.size == 1 else prims.reshape(taken, added.shape)
 
 
-@derivative
+@derivative("compress")
 def _compress(step: Step, g: Value, at: int) -> Value:
     shape = step.sources[0].shape
     positions = _node("compress", [prims.iota(shape), step.input(1)], step.node.shape)
@@ -333,7 +332,7 @@ def _product_before(x: Value, axis: int, reverse: bool) -> Value:
     return _shifted(prims.scan("prod", x, axis, reverse), axis, 1 if reverse else -1, 1.0)
 
 
-@derivative
+@derivative("reduce")
 def _reduce(step: Step, g: Value, at: int) -> Value:
     name, first, last = step.node.attrs
     shape = step.sources[0].shape
@@ -349,7 +348,7 @@ def _reduce(step: Step, g: Value, at: int) -> Value:
     return m.select(ties, m.rdivide(g, m.max(count, 1.0)), _constant(0.0, g))
 
 
-@derivative
+@derivative("scan")
 def _scan(step: Step, g: Value, at: int) -> Value:
     name, axis, reverse = step.node.attrs
     shape = step.node.shape
@@ -368,7 +367,7 @@ def _scan(step: Step, g: Value, at: int) -> Value:
     return _added_at(g, prims.scan("min" if reverse else "max", places, axis, reverse), shape)
 
 
-@derivative
+@derivative("sort")
 def _sort(step: Step, g: Value, at: int) -> Value:
     axis, descending = step.node.attrs
     shape = step.node.shape
@@ -380,13 +379,13 @@ def _sort(step: Step, g: Value, at: int) -> Value:
 # Products
 
 
-@derivative
+@derivative("matmul")
 def _matmul(step: Step, g: Value, at: int) -> Value:
     other = adjoint(step.input(1 - at))
     return summed_to(prims.matmul(other, g) if at else prims.matmul(g, other), step.sources[at].shape)
 
 
-@derivative
+@derivative("conv")
 def _conv(step: Step, g: Value, at: int) -> Value:
     starts, other = step.node.attrs, _conjugate(step.input(1 - at))
     rank, shape = len(starts), step.sources[at].shape
@@ -408,7 +407,7 @@ def _conv(step: Step, g: Value, at: int) -> Value:
     return prims.reshape(prims.reduce("sum", m.times(shifts, prims.as_column(other)), [0]), shape)
 
 
-@derivative
+@derivative("spmv")
 def _spmv(step: Step, g: Value, at: int) -> Value:
     assert at == 3, "a sparse matrix is never a dlarray"
     key = step.sources[0]

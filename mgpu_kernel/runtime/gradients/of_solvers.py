@@ -15,7 +15,7 @@ def _widened(g: Value, shape: tuple[int, ...]) -> Value:
     return embedded(g, [(0, 1, extent) for extent in shape_of(g)], shape)
 
 
-@derivative
+@derivative("substitute")
 def _substitute(step: Step, g: Value, at: int) -> Value:
     lower, unit, of_adjoint = step.node.attrs
     by_sides = step.cache.pop((step.node, "sides"), None) if at else None
@@ -36,7 +36,7 @@ def _lower_half(x: Value) -> Value:
     return m.times(m.plus(band(x, highest=0), band(x, highest=-1)), 0.5)
 
 
-@derivative
+@derivative("cholesky")
 def _cholesky(step: Step, g: Value, at: int) -> Value:
     factor = step.result
     inner = _lower_half(prims.matmul(adjoint(band(factor, highest=0)), band(g, highest=0)))
@@ -45,7 +45,7 @@ def _cholesky(step: Step, g: Value, at: int) -> Value:
     return _lower_half(m.plus(both, adjoint(both)))
 
 
-@derivative
+@derivative("lu")
 def _lu(step: Step, g: Value, at: int) -> Value:
     n, packed = step.node.shape[0], step.result
     square, g = prims.take(packed, 1, 0, 1, n), prims.take(g, 1, 0, 1, n)
@@ -58,7 +58,7 @@ def _lu(step: Step, g: Value, at: int) -> Value:
     return _widened(picked(moved, prims.argsort(rows, 0)), step.node.shape)
 
 
-@derivative
+@derivative("fft")
 def _fft(step: Step, g: Value, at: int) -> Value:
     axis, inverse = step.node.attrs
     length = float(step.node.shape[axis])

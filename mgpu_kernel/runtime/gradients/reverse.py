@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mgpu_kernel.engine.lazy import Lazy
-from mgpu_kernel.engine.tape import Tape
+from mgpu_kernel.engine.tape import Glance, Tape
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import Node, ancestry, real_type
 from mgpu_kernel.runtime import primitives as prims
@@ -20,15 +20,9 @@ from mgpu_kernel.runtime.values import Value, dtype_of, to_array
 if TYPE_CHECKING:
     from mgpu_kernel.engine.core import Engine
 
-# What may read a traced value, since no number that it gives can reach the result.
-_ONLOOKERS = frozenset({
-    "disp", "display", "fprintf", "sprintf", "num2str", "mat2str", "int2str", "error", "warning", "assert",
-    "isequal", "isequaln", "switch", "validateattributes",
-})  # fmt: skip
-
 
 class NoDerivative(MatlabError):
-    """Where it cannot say what the operation is, the builtin that it passes through does."""
+    """An operation has no derivative. If it has no name here, it takes that of the builtin that it is in."""
 
     def __init__(self, operation: str) -> None:
         super().__init__("mgpu:dlarray:noDerivative", "")
@@ -82,7 +76,7 @@ class GradientTape(Tape):
         self._trace(node, (source,))
 
     def read(self, node: Node, array: np.ndarray, why: str) -> None:
-        if node in self.inputs and why not in _ONLOOKERS:
+        if node in self.inputs and not isinstance(why, Glance):
             raise NoDerivative(why)
         if outer := self._listener():
             outer.read(node, array, why)

@@ -10,9 +10,9 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import trim
 from mgpu_kernel.runtime import stores
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.concatenation import join
-from mgpu_kernel.runtime.faults import caught
-from mgpu_kernel.runtime.values import Boxed, Value, class_of, numel
+from mgpu_kernel.runtime.values import Boxed, UserDefined, Value, class_of, numel
 
 if TYPE_CHECKING:
     from mgpu_kernel.runtime.objects.definition import Class
@@ -63,7 +63,7 @@ def converted(cls: Class, value: Value) -> Any:
         return value
     reason = ""
     try:
-        own = value.user_method(cls.name) if getattr(value, "is_user_defined", False) else None
+        own = value.user_method(cls.name) if isinstance(value, UserDefined) else None
         if _fits(cls, result := (own or cls).one(value)):
             return result
     except Exception as failure:
@@ -90,7 +90,7 @@ def _is_filled(elements: np.ndarray) -> bool:
 
 
 def _fill_gaps(cls: Class, elements: np.ndarray) -> None:
-    """The constructor runs once. Each gap in an array of handles gets a copy of its own."""
+    """Put default objects in the gaps. The constructor runs once, and each gap of handles gets its own copy."""
     gaps = [at for at, each in enumerate(elements.flat) if each is _GAP]
     filler: Any = default_element(cls) if gaps else None
     for count, at in enumerate(gaps):

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context, indexing
 from mgpu_kernel.runtime.calls import Function, too_many_inputs, too_many_outputs
+from mgpu_kernel.runtime.messages import no_public_property, restricted_method
 from mgpu_kernel.runtime.objects import enumerations, inherited, instances, lifetime
 from mgpu_kernel.runtime.objects.members import (
     Access,
@@ -56,9 +57,7 @@ class Class(Function):
         self.allowed_subclasses: frozenset[str] | None = None
         self.properties: dict[str, Property] = {}
         self.methods: dict[str, Method] = {}
-        self.events: dict[
-            str, tuple[Class, Access, Access]
-        ] = {}  # the definer, who may listen, who may notify
+        self.events: dict[str, tuple[Class, Access, Access]] = {}  # definer, who may listen, who may notify
         self.enumerators: dict[str, Function] = {}  # each gives a cell of the constructor's arguments
         self.constructor: Any = None  # a `Function` that has `construct`
         self.constructor_access: Access = "public"
@@ -104,7 +103,7 @@ class Class(Function):
         self.callable.clear()
 
     def _inherited_properties(self) -> Iterator[dict[str, Property]]:
-        """A private property whose name is used again is kept apart, as `Class.name`."""
+        """The properties of each superclass. A private one whose name is used again is kept apart, as `Class.name`."""
         taken = dict(self.properties)
         for base in self.bases:
             apart = {}
@@ -299,10 +298,7 @@ class Class(Function):
 
     def check_constructor_access(self, view: Viewpoint | None) -> None:
         if not allows(self.constructor_access, self, self.short_name, view):
-            raise MatlabError(
-                "MATLAB:class:MethodRestricted",
-                f"Cannot access method '{self.short_name}' in class '{self.name}'.",
-            )
+            raise restricted_method(self.short_name, self.name)
 
     @functools.cached_property
     def _implicit_bases(self) -> list[Class]:
@@ -355,9 +351,7 @@ class Class(Function):
 
     def constant(self, prop: Property, view: Viewpoint | None) -> Value:
         if not prop.may_get(view):
-            raise MatlabError(
-                "MATLAB:class:GetProhibited", f"No public property '{prop.name}' for class '{self.name}'."
-            )
+            raise no_public_property(prop.name, self.name)
         return self.first_value(prop)
 
 

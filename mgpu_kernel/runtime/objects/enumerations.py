@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.runtime.arguments import match_word
 from mgpu_kernel.runtime.objects.instances import UserObject, compared
 from mgpu_kernel.runtime.values import (
     DTYPES,
@@ -42,7 +43,6 @@ class Enumerated(UserObject):
         return super().operate(name, operands)
 
     def one_line(self) -> str | None:
-        """How it is shown in a struct or a cell."""
         return "    ".join(self.names().flat) if self.shape in [(1, n) for n in range(1, 6)] else None
 
     def _names_in(self, value: Value) -> np.ndarray | None:
@@ -60,7 +60,7 @@ def texts_of(value: Value) -> np.ndarray | None:
 
 
 def members_of(cls: Class) -> dict[str, Value]:
-    """Members with the same number are one, under the first of their names."""
+    """Make the members. Those with the same number are one, under the first of their names."""
     members: dict[str, Value] = {}
     by_number: dict[Any, Value] = {}
     for name, arguments in cls.enumerators.items():
@@ -73,18 +73,12 @@ def members_of(cls: Class) -> dict[str, Value]:
 
 def _named(cls: Class, name: str | None) -> Value:
     """By its name, in any case and shortened, if that is not ambiguous."""
-    members, wanted = cls.enumerated, (name or "").lower()
-    if name in members:
-        return members[name]
-    found = [each for each in members if each.lower() == wanted] or [
-        each for each in members if wanted and each.lower().startswith(wanted)
-    ]
-    if len(found) != 1:
+    if (found := match_word(name or "", list(cls.enumerated))) is None:
         raise MatlabError(
             "MATLAB:class:CannotConvert",
             f"'{name}' is not the name of a member of the enumeration '{cls.name}'.",
         )
-    return members[found[0]]
+    return cls.enumerated[found]
 
 
 def converted(cls: Class, args: Sequence[Value]) -> Value:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.faults import caught, warn
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.objects.members import Property
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Value
+from mgpu_kernel.runtime.warning_state import warn
 
 
 class Subscription(NamedTuple):
@@ -21,7 +22,7 @@ class Subscription(NamedTuple):
 
 
 def subscribe(listener: Any, sources: Sequence[Any], names: Sequence[str], *, lasts: bool) -> None:
-    """`names` are those of properties, or one empty name. The listener holds its sources weakly."""
+    """Attach a listener to its sources, which it holds weakly. `names` are properties, or one empty name."""
     listener.sources = [weakref.ref(each) for each in sources]
     link = (lambda: listener) if lasts else weakref.ref(listener)
     added = [Subscription(listener.fields["EventName"], name, link) for name in names]
@@ -52,7 +53,7 @@ def notify_property(owner: Any, prop: Property, event: str) -> None:
 
 
 def _tell(listeners: Sequence[Any], source: Value, event: str, data: Any) -> None:
-    """An error in one callback is a warning, and the others still run."""
+    """Call the listeners. An error in one callback is a warning, and the others still run."""
     context.active.effects += 1
     data.fields.update(Source=source, EventName=event)
     for listener in listeners:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from mgpu_kernel.backends.cpu.rules import with_rank
-from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import Shape
 from mgpu_kernel.runtime import context, dispatch, indexing, stores, subscripts
 from mgpu_kernel.runtime.assignment import DELETE, Path, Step, assign
 from mgpu_kernel.runtime.calls import member_ref
-from mgpu_kernel.runtime.objects import arrays, echo, overloaded_indexing, properties
+from mgpu_kernel.runtime.messages import no_brace_store, several_results, store_into_list
+from mgpu_kernel.runtime.objects import arrays, object_echo, overloaded_indexing, properties
 from mgpu_kernel.runtime.objects.members import Property, Viewpoint, viewpoint
 from mgpu_kernel.runtime.primitives.elementwise import no_operator
 from mgpu_kernel.runtime.strings import string_operator
@@ -23,9 +23,11 @@ from mgpu_kernel.runtime.values import (
     Object,
     Record,
     StringArray,
+    UserDefined,
     Value,
     class_of,
     incompatible_sizes,
+    no_conversion,
     normalize,
     numel,
     object_array,
@@ -36,12 +38,11 @@ if TYPE_CHECKING:
     from mgpu_kernel.runtime.objects.definition import Class
 
 
-class UserObject(Object):
+class UserObject(UserDefined):
     """What one object and an array have in common. A method `own_x` is `x` without the class's overloading."""
 
     cls: Class
     core: Any = None  # the value of a superclass from the library
-    is_user_defined = True
     items: Callable[[], list[Any]]
 
     def outranks(self, other: Object) -> bool:
@@ -53,7 +54,6 @@ class UserObject(Object):
         return name in self.cls.methods and self.cls.intercepts(name, viewpoint())
 
     def deferred(self, step: Step) -> Object | None:
-        """A stand-in for one step of indexing, if `subsref` must have the steps that follow too."""
         return overloaded_indexing.Deferred(self, [step]) if self._intercepts("subsref") else None
 
     def paren(self, args: Sequence[Value], nargout: int) -> Sequence[Value]:
@@ -63,7 +63,7 @@ class UserObject(Object):
 
     def own_paren(self, args: Sequence[Value], nargout: int) -> Sequence[Value]:
         if nargout > 1:
-            raise MatlabError("MATLAB:TooManyOutputs", "Indexing cannot yield multiple results.")
+            raise several_results()
         return [self.from_elements(indexing.select(self.element_array(), args)) if args else self]
 
     def brace(self, args: Sequence[Value], nargout: int = 1) -> Sequence[Value]:
@@ -72,7 +72,6 @@ class UserObject(Object):
         return super().brace(args)
 
     def dot(self, name: str, nargout: int) -> Sequence[Value]:
-        """The list `self.name`. A method comes as a `Ref`, to be called."""
         view = viewpoint()
         if self.cls.intercepts("subsref", view):
             return overloaded_indexing.read(self, [(".", name)], nargout)
@@ -100,16 +99,9 @@ class UserObject(Object):
     def own_store(self, path: Path, value: Value, owned: bool) -> Value:
         (kind, key), rest = path[0], path[1:]
         if kind == "{":
-            raise MatlabError(
-                "MATLAB:cellAssToNonCell",
-                "Unable to perform assignment because brace indexing is not supported for variables of this type.",
-            )
+            raise no_brace_store()
         if kind == ".":
-            raise MatlabError(
-                "MATLAB:index:expected_one_output_for_assignment",
-                f"Assigning to {numel(self)} elements using a simple assignment statement is not supported. "
-                "Consider using comma-separated list assignment.",
-            )
+            raise store_into_list(numel(self))
         if rest:
             return self._store_in_element(key, rest, value, owned)
         return stores.delete(self, key) if value is DELETE else arrays.stored(self, owned, key, value)
@@ -119,16 +111,13 @@ class UserObject(Object):
         resolved = subscripts.resolve_all(args, extents)
         is_inside = all(each.top <= extent for each, extent in zip(resolved, extents, strict=True))
         element = self.own_paren(args, 1)[0] if is_inside else arrays.default_element(self.cls)
-        return arrays.stored(self, owned, args, element.own_store(rest, value, not is_inside))
+        return arrays.stored(self, owned, args, element.own_store(rest, value, False))
 
     def stored_into(self, target: Value, args: Sequence[Value]) -> Value:
         if shape_of(target) == (0, 0) or (type(target) is np.ndarray and not target.size):
             return arrays.stored(self.cls.array(np.empty(shape_of(target), object)), True, args, self)
         if class_of(target) not in self.cls.methods:
-            raise MatlabError(
-                "MATLAB:invalidConversion",
-                f"Conversion to {class_of(target)} from {self.class_name} is not possible.",
-            )
+            raise no_conversion(class_of(target), self)
         return stores.store_anywhere(target, False, args, self.user_method(class_of(target)).one(self))
 
     def concatenate(self, axis: int, parts: Sequence[Value]) -> Value:
@@ -146,10 +135,10 @@ class UserObject(Object):
         raise no_operator(name, self)
 
     def describe(self) -> str:
-        return "\n".join(echo.echo_lines(self))
+        return "\n".join(object_echo.echo_lines(self))
 
     def disp_lines(self) -> list[str]:
-        return echo.disp_lines(self)
+        return object_echo.disp_lines(self)
 
 
 class Instance(UserObject, Record):
@@ -190,7 +179,7 @@ class Instance(UserObject, Record):
         return super().own_paren(args, nargout)
 
     def _parent_field(self, view: Viewpoint | None) -> str | None:
-        """An old-style object keeps each parent whole in a field, and that parent's methods see only it."""
+        """The field in which an old-style object keeps the parent whose method is running, or None."""
         if view is None or view.class_name == self.class_name:
             return None
         return next((base.name for base in self.cls.bases if view.class_name in base.lineage), None)

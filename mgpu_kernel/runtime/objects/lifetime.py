@@ -12,12 +12,14 @@ from typing import Any
 import numpy as np
 
 from mgpu_kernel.runtime import context, destructors
-from mgpu_kernel.runtime.calls import AnonymousHandle, Function, too_many_inputs, too_many_outputs
-from mgpu_kernel.runtime.faults import caught, warn
+from mgpu_kernel.runtime.calls import Function, too_many_inputs, too_many_outputs
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.objects import events
 from mgpu_kernel.runtime.objects.instances import UserObject, compared
 from mgpu_kernel.runtime.objects.members import Guarded, Method
-from mgpu_kernel.runtime.values import Boxed, Object, Record, Value, dtype_of, object_array
+from mgpu_kernel.runtime.reachable import reached
+from mgpu_kernel.runtime.values import Object, Value, dtype_of, object_array
+from mgpu_kernel.runtime.warning_state import warn
 
 DESTROYED = "ObjectBeingDestroyed"
 _MOST_SEARCHED = 20_000  # values
@@ -44,35 +46,11 @@ def _identities(value: Value) -> np.ndarray | None:
     return object_array(map(id, value.items()), value.shape) if isinstance(value, HandleObject) else None
 
 
-def _held_by(value: Value) -> Iterable[Value]:
-    if type(value) is dict:
-        return value.values()
-    if isinstance(value, Boxed):
-        return value.data.flat[: _MOST_SEARCHED + 1].tolist()
-    return (
-        (value.fields,)
-        if isinstance(value, Record)
-        else (value.captured,)
-        if type(value) is AnonymousHandle
-        else ()
-    )
-
-
-def _reached(roots: Iterable[Value]) -> list[Value]:
-    """Values, and all that they hold. The search stops once it is past `_MOST_SEARCHED`."""
-    reached, seen = list(roots), set[int]()
-    for holder in reached:
-        if len(reached) <= _MOST_SEARCHED and id(holder) not in seen:
-            seen.add(id(holder))
-            reached += _held_by(holder)
-    return reached
-
-
 def may_hold_cycle(values: Iterable[Value]) -> bool:
-    """Only a handle, to an object or to a function, can close one."""
-    reached = _reached(values)
-    handles = (each for each in reached if isinstance(each, Object) and each.is_handle)
-    return len(reached) > _MOST_SEARCHED or any(dtype_of(each) is None for each in handles)
+    """Whether values may refer to themselves. Only a handle, to an object or to a function, can close a cycle."""
+    found = reached(values, _MOST_SEARCHED)
+    handles = (each for each in found if isinstance(each, Object) and each.is_handle)
+    return len(found) > _MOST_SEARCHED or any(dtype_of(each) is None for each in handles)
 
 
 class Mortals:
@@ -82,16 +60,16 @@ class Mortals:
         self.alive: weakref.WeakSet[Any] = weakref.WeakSet()
 
     def end_cycles(self) -> None:
-        """Counting references does not find those that only a cycle holds."""
+        """Delete the objects that only a cycle holds, which counting references does not find."""
         if self._any_may_be_unreachable():
             gc.collect()
 
     def _any_may_be_unreachable(self) -> bool:
-        """A short search from the workspaces spares most searches of Python's whole heap."""
+        """Whether a short search from the workspaces misses any. It spares most searches of Python's whole heap."""
         suspects = {id(each) for each in self.alive if not each.is_ending}
         if suspects:
             roots = [context.active.globals, *(each.variables for each in context.active.frames)]
-            suspects.difference_update(map(id, _reached(roots)))
+            suspects.difference_update(map(id, reached(roots, _MOST_SEARCHED)))
         return bool(suspects)
 
     finish_run = end_cycles

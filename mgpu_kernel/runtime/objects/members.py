@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import Function
+from mgpu_kernel.runtime.messages import restricted_method
 from mgpu_kernel.runtime.values import Value
 
 if TYPE_CHECKING:
@@ -171,9 +172,6 @@ class Guarded(_ByViewpoint):
         if view not in self._allowed:
             method = self.method
             if not allows(method.access, method.definer, method.name, view):
-                raise MatlabError(
-                    "MATLAB:class:MethodRestricted",
-                    f"Cannot access method '{method.name}' in class '{method.definer.name}'.",
-                )
+                raise restricted_method(method.name, method.definer.name)
             self._allowed.add(view)
         return self.function

@@ -12,8 +12,8 @@ from mgpu_kernel.runtime.assignment import DELETE, Path, Step
 from mgpu_kernel.runtime.values import (
     EMPTY,
     Cell,
-    Object,
     StructArray,
+    UserDefined,
     Value,
     is_logical,
     numel,
@@ -96,10 +96,8 @@ def end(owner: Any, position: int, count: int) -> Value | None:
     return float(subscripts.indexed_extents(size_of(owner), count)[position])
 
 
-class Deferred(Object):
+class Deferred(UserDefined):
     """The first steps of an expression such as `x.a(2).b`, which `subsref` is given all at once."""
-
-    is_user_defined = True
 
     def __init__(self, owner: Any, path: Path) -> None:
         self.owner, self.path = owner, path

@@ -9,15 +9,12 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context, subscripts
 from mgpu_kernel.runtime.assignment import Path, assign, peek
-from mgpu_kernel.runtime.faults import caught
+from mgpu_kernel.runtime.catching import caught
+from mgpu_kernel.runtime.messages import invalid_handle, no_public_property
 from mgpu_kernel.runtime.objects import events
 from mgpu_kernel.runtime.objects.members import CONSTRUCTOR, Property, Viewpoint
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Cell, Object, Record, Value
-
-
-def invalid_handle() -> MatlabError:
-    return MatlabError("MATLAB:class:InvalidHandle", "Invalid or deleted object.")
 
 
 def property_of(owner: Any, name: str, view: Viewpoint | None = None) -> Property | None:
@@ -30,9 +27,7 @@ def get(owner: Any, prop: Property, view: Viewpoint | None) -> Value:
     if owner.is_deleted:
         raise invalid_handle()
     if not prop.may_get(view):
-        raise MatlabError(
-            "MATLAB:class:GetProhibited", f"No public property '{prop.name}' for class '{owner.class_name}'."
-        )
+        raise no_public_property(prop.name, owner.class_name)
     if "GetObservable" not in prop.flags or prop.is_inside("get", view):
         return value_of(owner, prop, view)
     events.notify_property(owner, prop, "PreGet")

@@ -11,7 +11,10 @@ from mgpu_kernel.runtime.objects.instances import Instance, UserObject
 
 
 def migrate(old: Class, new: Class) -> None:
-    """New properties get their defaults, and removed ones go. Objects of another kind of class stay as they are."""
+    """Move the objects of a class to its new definition, unless that is another kind of class.
+
+    New properties get their defaults, and removed ones go.
+    """
 
     def kind(cls: Class) -> Any:
         return cls.is_handle, cls.library_base, bool(cls.enumerators)

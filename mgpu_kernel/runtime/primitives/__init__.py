@@ -4,10 +4,10 @@ Each primitive takes and gives ordinary values. Small ones go to NumPy at once; 
 ones become nodes of the graph. Axes count from 0 and may lie beyond a value's last.
 """
 
-from mgpu_kernel.runtime.primitives.base import is_complex, is_pinned, pin, pinned_as, truth
+from mgpu_kernel.runtime.primitives.direct_numpy import is_host_work, is_small, on_host
+from mgpu_kernel.runtime.primitives.eager_or_lazy import is_complex, is_pinned, pin, pinned_as, truth
 from mgpu_kernel.runtime.primitives.elementwise import cast, elementwise, m
 from mgpu_kernel.runtime.primitives.generators import colon, full, iota, iota_along, random
-from mgpu_kernel.runtime.primitives.host import is_host_work, is_small, on_host
 from mgpu_kernel.runtime.primitives.products import convolve, fft, matmul, recurrence, sparse_product
 from mgpu_kernel.runtime.primitives.reductions import (
     accumulate,

@@ -19,7 +19,8 @@ from mgpu_kernel.graph.operation import Complex, Operation, Rule
 from mgpu_kernel.graph.table import OPERATIONS
 from mgpu_kernel.runtime import context, dispatch
 from mgpu_kernel.runtime.primitives import wide_integers
-from mgpu_kernel.runtime.primitives.base import (
+from mgpu_kernel.runtime.primitives.direct_numpy import on_host
+from mgpu_kernel.runtime.primitives.eager_or_lazy import (
     Array,
     any_true,
     apply,
@@ -28,7 +29,6 @@ from mgpu_kernel.runtime.primitives.base import (
     operand,
     require_real,
 )
-from mgpu_kernel.runtime.primitives.host import on_host
 from mgpu_kernel.runtime.primitives.masked import Masked, common_mask
 from mgpu_kernel.runtime.strings import string_operator
 from mgpu_kernel.runtime.values import (
@@ -194,7 +194,7 @@ def integer_type(arrays: Sequence[Array]) -> np.dtype | None:
 
 
 def _compute(op: Operation, arrays: list[Array], only: Array | None = None) -> Array:
-    """`only` is a mask outside which the result will be ignored."""
+    """An operation on arrays. `only` is a mask outside which the result will be ignored."""
     shape, name = expanded_shape([array.shape for array in arrays]), op.name
     if name == "select":
         condition, *choices = arrays
@@ -272,7 +272,7 @@ def whole_power(x: Any, exponent: int, times: Callable[[Any, Any], Any]) -> Any:
 
 
 def _with_integers(classes: Classes, arrays: list[Array], shape: Shape) -> Array:
-    """Integers compute in double, then round and saturate."""
+    """An operation with an integer operand: it is computed in double, then rounded and saturated."""
     arrays = [require_real(array, *COMPLEX_INTEGERS) for array in arrays]
     wide = any(array.dtype.kind in "iu" and array.dtype.itemsize == 8 for array in arrays)
     if wide and classes.name in wide_integers.EXACT:

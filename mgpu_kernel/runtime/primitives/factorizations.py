@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from mgpu_kernel.runtime.primitives.base import apply, as_type, floating_type, operand
+from mgpu_kernel.runtime.primitives.eager_or_lazy import apply, as_type, floating_type, operand
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape, m
 from mgpu_kernel.runtime.primitives.generators import iota, iota_along
 from mgpu_kernel.runtime.primitives.products import floats

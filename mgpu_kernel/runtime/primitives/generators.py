@@ -9,9 +9,10 @@ import numpy as np
 
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.graph.formulas import ALL_WHOLE
 from mgpu_kernel.graph.nodes import F64, U32, Shape, real_type, trim
 from mgpu_kernel.runtime import context, dispatch
-from mgpu_kernel.runtime.primitives.base import (
+from mgpu_kernel.runtime.primitives.eager_or_lazy import (
     apply,
     check_fits,
     floating_type,
@@ -63,7 +64,7 @@ def range_count(start: float, step: float, stop: float, eps: float = sys.float_i
     steps = (stop - start) / step
     if not math.isfinite(steps):
         return steps
-    if start.is_integer() and step.is_integer():
+    if steps == 0 or (start.is_integer() and step.is_integer()):
         return math.floor(steps) + 1
     nearest = math.floor(steps + 0.5)
     overshoot = (start + nearest * step - stop) * math.copysign(1, step)
@@ -122,7 +123,9 @@ def _range(start: float, step: float, stop: float, eps: float) -> Value:
         return start if count else np.zeros((1, 0))
     if start.is_integer() and step.is_integer():
         if count < context.active.engine.lazy_size:
-            return np.arange(start, start + step * (count - 0.5), step).reshape(1, count)
+            if abs(start) + abs(stop) < ALL_WHOLE / 2:  # so that half a step is not rounded away
+                return np.arange(start, start + step * (count - 0.5), step).reshape(1, count)
+            return (start + np.arange(count) * step).reshape(1, count)
         places = iota((1, count))
         scaled = places if step == 1 else m.times(places, step)
         return scaled if start == step else m.plus(scaled, start - step)

@@ -65,7 +65,7 @@ def by_mask(array: Value, args: Sequence[Value]) -> Sequence[Value]:
 
 
 def _is_placeholder(node: Node) -> bool:
-    """Two variables of a loop being traced may be equal on this trip alone."""
+    """Whether a node stands for a variable of a traced loop. Two of those may be equal on this trip alone."""
     return node.varies and not any(source.varies for source in node.inputs)
 
 

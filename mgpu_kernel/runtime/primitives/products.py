@@ -12,7 +12,14 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.array_formulas import are_adjoints
 from mgpu_kernel.graph.nodes import Shape, complex_type, pad, trim
-from mgpu_kernel.runtime.primitives.base import Array, apply, as_type, floating_type, operand, pinned_as
+from mgpu_kernel.runtime.primitives.eager_or_lazy import (
+    Array,
+    apply,
+    as_type,
+    floating_type,
+    operand,
+    pinned_as,
+)
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape, m
 from mgpu_kernel.runtime.primitives.generators import full
 from mgpu_kernel.runtime.primitives.views import permute, view

@@ -11,7 +11,8 @@ from mgpu_kernel.backends.cpu.rules import evaluate
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.build import MOST_TERMS
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, U32, Shape, pad, trim
-from mgpu_kernel.runtime.primitives.base import (
+from mgpu_kernel.runtime.primitives.direct_numpy import is_small
+from mgpu_kernel.runtime.primitives.eager_or_lazy import (
     Array,
     apply,
     as_type,
@@ -23,7 +24,6 @@ from mgpu_kernel.runtime.primitives.base import (
 )
 from mgpu_kernel.runtime.primitives.elementwise import m
 from mgpu_kernel.runtime.primitives.generators import iota_along
-from mgpu_kernel.runtime.primitives.host import is_small
 from mgpu_kernel.runtime.values import Value, extent_along, normalize, shape_of, to_float
 
 
@@ -32,7 +32,7 @@ def _for_arithmetic(name: str, x: Array) -> Array:
 
 
 def _combine(kind: str, x: Array, shape: Shape, name: str, *attrs: int) -> Array:
-    """A kernel multiplies stretches of factors first, and one may overflow where the running product does not."""
+    """A reduction or a scan. A product that is not finite is done again in order, since a part of it may overflow."""
     result = apply(kind, [x], shape, x.dtype, name, *attrs)
     if (
         name == "prod"
@@ -87,7 +87,7 @@ def argextreme(name: str, value: Value, axis: int) -> tuple[Value, Value]:
 
 
 def _in_one_pass(name: str, x: Lazy, axis: int) -> tuple[Value, Value]:
-    """Each element is paired with its position, as the parts of a complex number."""
+    """`argextreme` as one reduction, of elements paired with their positions as complex numbers."""
     extent, shape = x.shape[axis], trim([1 if at == axis else n for at, n in enumerate(x.shape)])
     pairs = apply("map", [as_type(x, F64), operand(iota_along(axis, extent))], x.shape, C128, "complex")
     best = apply("reduce", [pairs], shape, C128, f"first_{name}", axis, axis)

@@ -11,8 +11,8 @@ import numpy as np
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import Run, Shape, pad, trim
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.primitives.base import Array, apply, operand
-from mgpu_kernel.runtime.primitives.host import is_small
+from mgpu_kernel.runtime.primitives.direct_numpy import is_small
+from mgpu_kernel.runtime.primitives.eager_or_lazy import Array, apply, operand
 from mgpu_kernel.runtime.values import Object, Value, elements_of, normalize, numel, rewrap, shape_of
 
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from mgpu_kernel.backends.cpu.rules import convert, evaluate, with_rank
+from mgpu_kernel.graph.formulas import ALL_WHOLE
 from mgpu_kernel.graph.nodes import BOOL, F64, Shape
 from mgpu_kernel.graph.operation import Operation
 
-EXACT_IN_DOUBLE = 2.0**52
 _LARGEST_EXPONENT = 64
 
 
@@ -48,9 +48,9 @@ def compute(op: Operation, arrays: list[np.ndarray], shape: Shape, dtype: np.dty
     doubles = [array.astype(F64) for array in arrays]
     rough = evaluate("map", shape, BOOL if dtype == BOOL else F64, (op.name,), *doubles)
     result = convert(rough, dtype).copy()
-    large = np.abs(rough) >= EXACT_IN_DOUBLE
+    large = np.abs(rough) >= ALL_WHOLE
     for double in doubles:
-        large |= np.abs(with_rank(double, len(shape))) >= EXACT_IN_DOUBLE
+        large |= np.abs(with_rank(double, len(shape))) >= ALL_WHOLE
     operands = [np.broadcast_to(with_rank(array, len(shape)), shape)[large].tolist() for array in arrays]
     result[large] = [
         _exactly(op.name, numbers, dtype, default)
@@ -62,11 +62,7 @@ def compute(op: Operation, arrays: list[np.ndarray], shape: Shape, dtype: np.dty
 def _exactly(name: str, numbers: list[Any], dtype: np.dtype, default: int) -> int:
     try:
         exact = Fraction(EXACT[name](*map(Fraction, numbers)))
-    except (
-        ArithmeticError,
-        ValueError,
-        TypeError,
-    ):  # NaN, Inf or a zero divisor, for which doubles are right
+    except (ArithmeticError, ValueError, TypeError):  # NaN, Inf or a zero divisor: doubles are right
         return default
     whole = math.floor(abs(exact) + Fraction(1, 2)) * (1 if exact >= 0 else -1)
     return whole if dtype == BOOL else min(max(whole, np.iinfo(dtype).min), np.iinfo(dtype).max)

@@ -1,5 +1,5 @@
 """Sparse matrices, on SciPy."""
 
-from mgpu_kernel.runtime.sparse.value import Sparse, to_csc
+from mgpu_kernel.runtime.sparse.sparse_matrix import Sparse, to_csc
 
 __all__ = ["Sparse", "to_csc"]

@@ -10,8 +10,9 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL, Shape
 from mgpu_kernel.runtime import stores, subscripts
+from mgpu_kernel.runtime.messages import inconsistent_dimensions
 from mgpu_kernel.runtime.sparse import compressed, storage
-from mgpu_kernel.runtime.sparse.value import Sparse, no_more_dimensions, to_csc
+from mgpu_kernel.runtime.sparse.sparse_matrix import Sparse, no_more_dimensions, to_csc
 from mgpu_kernel.runtime.subscripts import Subscript, positions
 from mgpu_kernel.runtime.values import Value, numel, shape_of, to_array
 
@@ -140,7 +141,7 @@ def delete(target: Sparse, args: Sequence[Value]) -> Sparse:
 
 
 def concatenate(axis: int, parts: Sequence[Value]) -> Sparse:
-    """`[]` is ignored, and so is any other empty that does not fit."""
+    """Join sparse and full matrices. `[]` is ignored, and so is any other empty that does not fit."""
     matrices = [to_csc(part) for part in parts]
     present = [each for each in matrices if each.shape != (0, 0)] or matrices[:1]
     if len(present) == 1:
@@ -149,10 +150,6 @@ def concatenate(axis: int, parts: Sequence[Value]) -> Sparse:
         raise no_more_dimensions()
     across = next((each for each in present if 0 not in each.shape), present[0]).shape[1 - axis]
     if any(each.shape[1 - axis] != across and 0 not in each.shape for each in present):
-        raise MatlabError(
-            "MATLAB:catenate:dimensionMismatch",
-            "Dimensions of arrays being concatenated are not consistent.",
-            using=("vertcat", "horzcat")[axis],
-        )
+        raise inconsistent_dimensions(axis)
     join = compressed.side_by_side if axis else compressed.stacked
     return Sparse.of(join([each for each in present if each.shape[1 - axis] == across]))

@@ -20,8 +20,8 @@ from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
 from mgpu_kernel.runtime.primitives.products import check_inner
 from mgpu_kernel.runtime.sparse import compressed, storage
+from mgpu_kernel.runtime.sparse.sparse_matrix import SMALL, Sparse, no_more_dimensions
 from mgpu_kernel.runtime.sparse.storage import Csc
-from mgpu_kernel.runtime.sparse.value import SMALL, Sparse, no_more_dimensions
 from mgpu_kernel.runtime.values import (
     Value,
     dtype_of,
@@ -192,7 +192,7 @@ def _product(a: Value, b: Value) -> Value:
 
 
 def _small_product(a: Sparse, x: np.ndarray) -> np.ndarray | None:
-    """A full product is quicker, and the same unless one of its zeros met Inf or NaN."""
+    """A small product on full arrays, which is quicker. None if a zero may have met Inf or NaN."""
     if a.shape[0] * len(x) > SMALL:
         return None
     result = a.to_array().dot(x)

@@ -18,7 +18,7 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, Shape
 from mgpu_kernel.runtime import stores
 from mgpu_kernel.runtime.indexing import select
-from mgpu_kernel.runtime.primitives.base import check_fits
+from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.registry import as_gpu_array, call_builtin
 from mgpu_kernel.runtime.sparse import compressed, storage
 from mgpu_kernel.runtime.sparse.storage import Csc
@@ -29,8 +29,8 @@ from mgpu_kernel.runtime.values import (
     is_char,
     is_logical,
     narrow,
+    no_conversion,
     normalize,
-    not_numbers,
     to_array,
     to_numbers,
 )
@@ -79,7 +79,7 @@ class Sparse(Object):
 
     @functools.cached_property
     def _matrix(self) -> Csc:
-        """It lacks the waiting stores, and any growth that they caused."""
+        """The matrix without the waiting stores, and without any growth that they caused."""
         return self.upright and compressed.transposed(self.upright.matrix)
 
     @property
@@ -237,7 +237,7 @@ class Sparse(Object):
         return access.write(self, args, value)
 
     def _cleared(self, i: Value, j: Value, owned: bool) -> Sparse | None:
-        """`A(i,:) = 0` and `A(:,j) = 0`, as boundary conditions have them, become waiting stores."""
+        """Do `A(i,:) = 0` or `A(:,j) = 0` as waiting stores. None for other subscripts."""
         is_row = type(j) is str and j == ":" and self._is_real_element(i, 1.0)
         if not (is_row or (type(i) is str and i == ":" and self._is_real_element(1.0, j))):
             return None
@@ -359,7 +359,7 @@ def to_csc(value: Value) -> Csc:
     if isinstance(value, Sparse):
         return value.matrix
     if dtype_of(value) is None:
-        raise not_numbers(value)
+        raise no_conversion("double", value)
     return Sparse.of(to_numbers(value) if is_char(value) else to_array(value)).matrix
 
 

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.runtime.calls import AnonymousHandle
 from mgpu_kernel.runtime.context import Context
-from mgpu_kernel.runtime.values import Boxed, Value
+from mgpu_kernel.runtime.reachable import reached
+from mgpu_kernel.runtime.values import Value
 
 
 def _holds_lost(value: Value) -> bool:
-    if isinstance(value, Lazy):
-        return value.node.root.kind == "lost"
-    if isinstance(value, AnonymousHandle):
-        value = value.captured
-    parts = value.values() if isinstance(value, dict) else value.items() if isinstance(value, Boxed) else ()
-    return any(map(_holds_lost, parts))
+    return any(isinstance(each, Lazy) and each.node.root.kind == "lost" for each in reached([value]))
 
 
 def report_losses(active: Context, identifier: str, cause: str) -> MatlabError:
-    """Clear the variables whose data is gone. A container keeps whatever else it holds."""
+    """Clear the variables whose data is gone, and give the error that names them. Containers are kept."""
     frame, names = active.frame, []
     for name in frame.names():
         value = frame.get(name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,12 +26,11 @@ from mgpu_kernel.runtime.values import (
     object_array,
     to_array,
 )
-
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+from mgpu_kernel.syntax.lexemes import is_name
 
 
 def checked_name(name: Any) -> str:
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
+    if not isinstance(name, str) or not is_name(name):
         raise MatlabError("MATLAB:invalidName", f"{name!r} is not a valid MATLAB name.")
     return name
 

@@ -34,7 +34,7 @@ _LEAST_GROWTH = 1 << 26  # bytes; a run that has taken less is not to blame, and
 
 
 def _psutil() -> Any:
-    """A short script never asks."""
+    """psutil, imported late, since a short script never needs it."""
     import psutil
 
     return psutil
@@ -63,7 +63,7 @@ def _group_limits() -> Iterator[int]:
 
 
 def _resident_bytes() -> int:
-    """On Linux alone. The watcher asks in every run, and would otherwise import psutil beside a short one."""
+    """The memory that this process holds, on Linux. It is known without importing psutil."""
     return int(_OWN_PAGES.read_text().split()[1]) * mmap.PAGESIZE
 
 

@@ -13,16 +13,16 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.classes import floating_class
 from mgpu_kernel.graph.nodes import BOOL, Shape, real_type
-from mgpu_kernel.runtime import context, memory
+from mgpu_kernel.runtime import context, free_memory
 from mgpu_kernel.runtime.values import (
     Boxed,
     Object,
     Record,
     Value,
-    class_of,
     dtype_of,
     is_numeric_or_logical,
     narrow,
+    no_conversion,
     to_array,
     to_numbers,
 )
@@ -50,11 +50,11 @@ def check_fits(shape: Shape, dtype: np.dtype) -> None:
     """Refuse at once an array that this machine could never hold."""
     size = math.prod(shape)
     if size > _MAY_CROWD:
-        memory.expect_large_arrays()
+        free_memory.expect_large_arrays()
     if size > _ALWAYS_FITS:
         if size > _MOST_ELEMENTS:
             raise too_many_elements()
-        wanted, limit = size * dtype.itemsize / 2**30, memory.total_bytes() / 2**30
+        wanted, limit = size * dtype.itemsize / 2**30, free_memory.total_bytes() / 2**30
         if wanted > limit:
             raise MatlabError(
                 "MATLAB:array:SizeLimitExceeded",
@@ -64,13 +64,13 @@ def check_fits(shape: Shape, dtype: np.dtype) -> None:
 
 
 def _check_room(inputs: Sequence[Array], size: int, dtype: np.dtype) -> None:
-    """Were `x = x + 1` found not to fit only at the end of the cell, the old `x` would be gone too."""
+    """Raise at once if a result cannot fit. At the end of the cell, `x = x + 1` would have lost the old `x`."""
     engine = context.active.engine
     for x in inputs:
         if 4 * x.size < size:
             continue
         if engine.is_at_hand(x.node) if isinstance(x, Lazy) else not engine.residence.has_copy(x):
-            if not memory.has_room(size * dtype.itemsize):
+            if not free_memory.has_room(size * dtype.itemsize):
                 raise MemoryError
             return
 
@@ -142,9 +142,7 @@ def truth(value: Value) -> bool:
     if isinstance(value, Object) and (method := value.user_method("logical")) is not None:
         return truth(method.one(value))
     if isinstance(value, Boxed | dict | Record) and dtype_of(value) is None:
-        raise MatlabError(
-            "MATLAB:invalidConversion", f"Conversion to logical from {class_of(value)} is not possible."
-        )
+        raise no_conversion("logical", value)
     x = operand(value)
     if not x.size:
         return False

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from mgpu_kernel.runtime import context
+from mgpu_kernel.runtime.catching import caught
 from mgpu_kernel.runtime.display import disp_text, field_lines
 from mgpu_kernel.runtime.display.style import size_text, wrapped
-from mgpu_kernel.runtime.faults import caught
 from mgpu_kernel.runtime.objects import properties
 from mgpu_kernel.runtime.values import DTYPES, Value, numel
 
@@ -20,7 +20,7 @@ def listed_names(value: Any) -> list[str]:
 
 
 def listed_values(value: Any) -> dict[str, Value]:
-    """A property whose get method fails is left out."""
+    """The values of the listed properties, but for those whose get method fails."""
     values, last_error = {}, context.active.last_error
     for name in listed_names(value):
         try:

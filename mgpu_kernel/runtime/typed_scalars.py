@@ -13,7 +13,6 @@ from mgpu_kernel.runtime import dispatch
 from mgpu_kernel.runtime.primitives.elementwise import elementwise
 from mgpu_kernel.runtime.values import DTYPES, INTEGER_CLASSES, Object, Record, Value
 
-_EXACT_IN_DOUBLE = 2.0**52
 LIMITS = {DTYPES[name]: (np.iinfo(name).min, np.iinfo(name).max) for name in INTEGER_CLASSES}
 _ROUND_ALIKE = ("plus", "minus", "times", "rdivide", "uminus", "abs")  # in double then single, and in single
 _round = formulas.FUNCTIONS["real_round"]
@@ -21,7 +20,7 @@ _round = formulas.FUNCTIONS["real_round"]
 
 def as_integer(number: float, dtype: np.dtype) -> int | None:
     """A double rounded and saturated; None for another dtype, or a number too large to be exact."""
-    if dtype not in LIMITS or not abs(number) < _EXACT_IN_DOUBLE:
+    if dtype not in LIMITS or not abs(number) < formulas.ALL_WHOLE:
         return None
     low, high = LIMITS[dtype]
     whole = int(number if number.is_integer() else _round(number))
@@ -53,7 +52,9 @@ def for_other_classes(op: Operation, on_doubles: Callable[..., Value]) -> Callab
                 numbers.append(float(ord(value)))
             elif kind is np.ndarray and value.size == 1 and (dtype is None or dtype is value.dtype):
                 dtype, number = value.dtype, value.item()
-                if not (abs(number) < _EXACT_IN_DOUBLE if dtype in LIMITS else dtype is F32 and takes_single):
+                if not (
+                    abs(number) < formulas.ALL_WHOLE if dtype in LIMITS else dtype is F32 and takes_single
+                ):
                     return elementwise(name, *values)
                 numbers.append(float(number))
             elif isinstance(value, Record):
