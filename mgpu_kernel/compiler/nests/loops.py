@@ -112,7 +112,7 @@ class Loops(Repeats):
         lanes.require_whole(start)
         lanes.require_whole(step)
         count = lanes.apply("floor", lanes.apply("rdivide", lanes.apply("minus", stop, start), step))
-        lanes.require(lanes.apply("isfinite", count))
+        lanes.require(lanes.apply("isfinite", lanes.apply("times", count, step)))  # the step must be, too
         count = lanes.apply("plus", count, 1.0)
         counts = lanes.fetched(count)
         most = None if counts is None or not np.isfinite(counts).all() else max(int(counts.max()), 0)

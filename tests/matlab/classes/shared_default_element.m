@@ -1,4 +1,4 @@
-% octave: it takes no classdef in a script
+% octave: a class cannot be defined in a script there
 % A store into a new element leaves alone the default element, which its class may keep.
 a = Tile;
 a(3).x = 7;
