@@ -17,7 +17,7 @@ def property_list(title: str, fields: dict[str, Value]) -> str:
     return "\n".join([f"  {title} with properties:", "", *field_lines(fields)])
 
 
-class PropertySet(Object):
+class Record(Object):
     """A value with fixed properties, whose names match in any letter case. A store gives a changed copy."""
 
     is_handle = False

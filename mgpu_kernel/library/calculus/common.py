@@ -11,7 +11,7 @@ import scipy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import lapack
 from mgpu_kernel.library.host_arrays import doubles
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.calls import FunctionHandle, to_function
@@ -66,7 +66,7 @@ class Options:
     """A struct from `odeset` or `optimset`, or the like. Names match in any letter case, and `[]` means the default."""
 
     def __init__(self, struct: Value = None) -> None:
-        fields = struct.fields if isinstance(struct, PropertySet) else struct if given(struct) else {}
+        fields = struct.fields if isinstance(struct, Record) else struct if given(struct) else {}
         if not isinstance(fields, dict):
             raise MatlabError("MATLAB:invalidOptions", "Options must be a structure, or [].")
         self._values = {

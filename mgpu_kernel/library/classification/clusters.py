@@ -14,7 +14,7 @@ from mgpu_kernel.library.classification.distances import SEARCH_OPTIONS, Metric,
 from mgpu_kernel.library.fitting.nonlinear import setting
 from mgpu_kernel.library.host_arrays import column, doubles, flat, in_class_of
 from mgpu_kernel.library.random.streams import draw
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.library.statistics.samples import (
     bad_data,
 )
@@ -311,7 +311,7 @@ def fcm_options(*pairs: Value) -> Value:
         "MinImprovement": 1e-5,
         "Verbose": True,
     }
-    return PropertySet("fcmOptions", usual).updated(pairs)
+    return Record("fcmOptions", usual).updated(pairs)
 
 
 @builtin("fcm")
@@ -321,7 +321,7 @@ def fcm(x: Value, count: Value, settings: Value = EMPTY) -> tuple[Value, ...]:
     Example:
         assert(norm(sort(fcm([0; 1; 100; 101], 2, [2 100 1e-5 0])) - [0.5; 100.5]) < 1e-3)
     """
-    if isinstance(count, PropertySet):
+    if isinstance(count, Record):
         count, *rest = map(to_float, count.fields.values())
         settings = np.array([rest])
     chosen, data = np.r_[flat(settings), [np.nan] * 4][:4], doubles(x)

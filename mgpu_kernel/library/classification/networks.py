@@ -13,7 +13,7 @@ import scipy
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.library.random.streams import draw
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.library.statistics.families import Form
 from mgpu_kernel.library.statistics.samples import bad_data, outputs, struct
 from mgpu_kernel.library.text.inputs import text_list
@@ -74,7 +74,7 @@ _TRAINING = {
 }  # fmt: skip
 
 
-class ShallowNetwork(PropertySet):
+class ShallowNetwork(Record):
     """A chain of layers. Its weights are made when it first sees data."""
 
     input_map: Value = None

@@ -13,7 +13,7 @@ from mgpu_kernel.errors import unsupported
 from mgpu_kernel.library.communications.bits import builtin, invalid
 from mgpu_kernel.library.communications.coding import Survivors, convenc, decoded
 from mgpu_kernel.library.host_arrays import column, doubles, flat, in_class_of
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import count_before_text, parse_choice
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
 from mgpu_kernel.runtime.primitives import truth
@@ -33,7 +33,7 @@ class Kind(NamedTuple):
 _KINDS: dict[str, Kind] = {}
 
 
-class SystemObject(PropertySet):
+class SystemObject(Record):
     """A handle. `memory` is whatever one call leaves for the next."""
 
     is_handle = True

@@ -19,7 +19,7 @@ from mgpu_kernel.library.control.measured import Measured
 from mgpu_kernel.library.control.model import Model
 from mgpu_kernel.library.control.system import builtin, drawing
 from mgpu_kernel.library.plotting.commands import axes_for, spec_in, split_targets
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
 from mgpu_kernel.runtime.registry import call_builtin
@@ -49,13 +49,13 @@ class Request(NamedTuple):
     models: list[Model]
     styles: list[dict[str, Value]]  # from each one's line spec
     rest: list[Value]
-    settings: PropertySet | None  # options that change the response
-    options: PropertySet  # options of the plot
+    settings: Record | None  # options that change the response
+    options: Record  # options of the plot
     axes: Axes | None
 
 
 def _is_options(value: Value) -> bool:
-    return isinstance(value, PropertySet) and not isinstance(value, Measured)
+    return isinstance(value, Record) and not isinstance(value, Measured)
 
 
 def parse_request(
@@ -103,7 +103,7 @@ def parse_request(
         raise MatlabError("Control:analysis:RequiresSingleModel", "With outputs, give only one model.")
     if not fewest <= len(others) <= most:
         raise too_few_inputs() if len(others) < fewest else too_many_inputs()
-    options = records.get(True) or PropertySet(_OPTIONS_CLASS, _OPTIONS)
+    options = records.get(True) or Record(_OPTIONS_CLASS, _OPTIONS)
     return Request(
         models, styles, others, records.get(False), options, axes_for(targets[0]) if targets else None
     )
@@ -258,7 +258,7 @@ class Chart(Object):
         """A dotted line for reference."""
         self.add(0, command, *data, row=row, at=at, Color=GREY, LineStyle=":")
 
-    def change(self, options: PropertySet) -> None:
+    def change(self, options: Record) -> None:
         self.options = options
         self._redraw()
 
@@ -316,7 +316,7 @@ def plot_options(preferences: Value = None) -> Value:
         opts = bodeoptions; opts.FreqUnits = 'Hz'; bode(tf(1, [1 1]), [1 2]*2*pi, opts);
         assert(isequal(get(findobj(gca, 'Type', 'line'), 'XData'), [1 2])); close
     """
-    return PropertySet(_OPTIONS_CLASS, _OPTIONS)
+    return Record(_OPTIONS_CLASS, _OPTIONS)
 
 
 @drawing("getoptions", on=Chart)
@@ -336,5 +336,5 @@ def setoptions(chart: Chart, *args: Value) -> None:
     Example:
         setoptions(bodeplot(tf(1, [1 1])), 'PhaseVisible', 'off'); assert(isscalar(findobj(gcf, 'Type', 'axes'))); close
     """
-    is_whole = bool(args) and isinstance(args[0], PropertySet)
+    is_whole = bool(args) and isinstance(args[0], Record)
     chart.change((args[0] if is_whole else chart.options).updated(args[is_whole:]))

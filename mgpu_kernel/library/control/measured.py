@@ -13,7 +13,7 @@ from mgpu_kernel.library.control.model import Model, positions
 from mgpu_kernel.library.control.properties import sample_time, texts_of
 from mgpu_kernel.library.control.system import Signal, builtin
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import count_before_text, parse_choice
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
 from mgpu_kernel.runtime.values import (
@@ -41,7 +41,7 @@ def _unit(value: Value) -> str:
     return parse_choice(value, list(RADIANS))
 
 
-class Measured(PropertySet):
+class Measured(Record):
     """It answers `response` as a `Model` does, so the functions of frequency take either."""
 
     superclasses = ("frd", "FRDModel", "lti", "DynamicSystem", "InputOutputModel")

@@ -22,7 +22,7 @@ from mgpu_kernel.library.control.sampling import held
 from mgpu_kernel.library.control.simulation import Run, run, run_with_delays
 from mgpu_kernel.library.control.system import builtin, drawing
 from mgpu_kernel.library.host_arrays import column, flat, reals
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import given, match_word, parse_choice
 from mgpu_kernel.runtime.values import EMPTY, Value, is_numeric, is_text, numel, shape_of, to_float
 from mgpu_kernel.runtime.warning_state import warn
@@ -128,9 +128,7 @@ def _kicked(model: Model, times: np.ndarray, spacing: float, is_step: bool) -> R
     )
 
 
-def _from_rest(
-    model: Model, times: np.ndarray, is_step: bool, settings: PropertySet | None = None
-) -> Response:
+def _from_rest(model: Model, times: np.ndarray, is_step: bool, settings: Record | None = None) -> Response:
     chosen, spacing = settings.fields if settings else _SETTINGS, _spacing(model, times)
     prompt, (rows, columns), unit = model.prompt(), model.shape, abs(model.period) or 1
     since, lags = times - to_float(chosen["Delay"]), model.lags * unit
@@ -319,7 +317,7 @@ def lsim(*args: Value, nargout: int) -> Value:
     return _LSIM(args, nargout)
 
 
-class _Settings(PropertySet):
+class _Settings(Record):
     def spelling(self, name: str) -> str | None:
         return super().spelling({"stepamplitude": "Amplitude", "inputoffset": "Bias"}.get(name.lower(), name))
 

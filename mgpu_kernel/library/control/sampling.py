@@ -17,7 +17,7 @@ from mgpu_kernel.library.control.model import Model
 from mgpu_kernel.library.control.properties import PID_GAINS
 from mgpu_kernel.library.control.system import Channel, Signal, builtin, grid_of
 from mgpu_kernel.library.host_arrays import doubles
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.calls import too_many_inputs
 from mgpu_kernel.runtime.values import Value, is_text, narrow, to_float, to_int
@@ -89,7 +89,7 @@ def _method(options: Sequence[Value], step: float) -> tuple[str, float]:
     if len(options) > 2:
         raise too_many_inputs()
     name, frequency = options[0] if options else "zoh", options[1] if options[1:] else 0.0
-    if isinstance(name, PropertySet):
+    if isinstance(name, Record):
         name, frequency = name.fields["Method"], name.fields["PrewarpFrequency"]
     frequency = to_float(frequency)
     warped = 2 * math.tan(frequency * step / 2) / frequency if frequency else step
@@ -188,7 +188,7 @@ def c2d_options(*pairs: Value) -> Value:
         D = c2d(tf(1, [1 1]), 0.5, c2dOptions('Method', 'tustin', 'PrewarpFrequency', 2));
         assert(abs(freqresp(D, 2) - 1/(1 + 2i)) < 1e-14)
     """
-    return PropertySet("ltioptions.c2d", {"Method": "zoh", "PrewarpFrequency": 0.0}).updated(pairs)
+    return Record("ltioptions.c2d", {"Method": "zoh", "PrewarpFrequency": 0.0}).updated(pairs)
 
 
 def _unsampled(space: Space, step: float, method: str, warped: float) -> Space:

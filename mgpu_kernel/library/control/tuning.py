@@ -11,7 +11,7 @@ from mgpu_kernel.library.control.frequency import corners_of, gains_and_phases
 from mgpu_kernel.library.control.margins import Margins
 from mgpu_kernel.library.control.model import Model
 from mgpu_kernel.library.control.system import builtin
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import given, match_word, parse_choice
 from mgpu_kernel.runtime.values import EMPTY, Value, to_float
 
@@ -83,7 +83,7 @@ def pidtune_options(*pairs: Value) -> Value:
     """
     fields = {"PhaseMargin": 60.0, "CrossoverFrequency": EMPTY, "DesignFocus": "balanced"}
     named = [match_word(each, list(fields)) or each if at % 2 == 0 else each for at, each in enumerate(pairs)]
-    return PropertySet("ltioptions.pidtune", fields).updated(named)
+    return Record("ltioptions.pidtune", fields).updated(named)
 
 
 @builtin("pidtune")
@@ -97,7 +97,7 @@ def pidtune(system: Value, kind: Value, *args: Value) -> tuple[Value, Value]:
     """
     plant, options = (
         Model.of(system),
-        next((each for each in args if isinstance(each, PropertySet)), pidtune_options()),
+        next((each for each in args if isinstance(each, Record)), pidtune_options()),
     )
     plant.check_single()
     if not match_word(options.fields["DesignFocus"], ["balanced"]):
@@ -112,7 +112,7 @@ def pidtune(system: Value, kind: Value, *args: Value) -> tuple[Value, Value]:
         to_float(options.fields["PhaseMargin"]),
     )
     chosen = next(
-        (each for each in args if not isinstance(each, PropertySet)), options.fields["CrossoverFrequency"]
+        (each for each in args if not isinstance(each, Record)), options.fields["CrossoverFrequency"]
     )
     if plant.period < 0 or (given(chosen) and not 0 < to_float(chosen) < np.pi / (plant.period or 1e-300)):
         raise MatlabError(

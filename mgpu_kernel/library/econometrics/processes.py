@@ -12,7 +12,7 @@ import scipy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.library.random.streams import draw, numpy_generator
-from mgpu_kernel.library.records import PropertySet, property_list
+from mgpu_kernel.library.records import Record, property_list
 from mgpu_kernel.library.statistics.samples import make_table
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_ints
@@ -57,7 +57,7 @@ class Parameter(NamedTuple):
     power: int = 0  # of the data's unit, in its own
 
 
-class Process(PropertySet):
+class Process(Record):
     """A subclass lists its `parameters`, and gives the residuals and their variances for some data."""
 
     lagged: tuple[str, ...] = ()  # the properties that have a coefficient for each lag

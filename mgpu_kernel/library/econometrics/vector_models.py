@@ -10,13 +10,13 @@ from mgpu_kernel.library.econometrics.processes import builtin, estimates_table,
 from mgpu_kernel.library.fitting.design import least_squares
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.library.random.streams import draw
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.library.statistics.samples import numbers_in
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs
 from mgpu_kernel.runtime.values import Cell, StringArray, Value, is_text, normalize, string, to_int
 
 
-class VectorModel(PropertySet):
+class VectorModel(Record):
     fitted: tuple[Value, int, float, int] | None = None  # the arguments of `summary`
 
     @property

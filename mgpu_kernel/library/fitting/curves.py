@@ -17,7 +17,7 @@ from mgpu_kernel.library.fitting.models import confidence_reach
 from mgpu_kernel.library.fitting.solvers import nonlinear, robustly, slopes, weighted
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals, shaped
 from mgpu_kernel.library.random.streams import draw
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.library.statistics.samples import bad_data, is_on, struct
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
@@ -55,8 +55,8 @@ def fitoptions(*args: Value) -> Value:
         options = fitoptions('Method', 'NonlinearLeastSquares'); options.Lower = 0; assert(options.Lower == 0)
     """
     first = args[0] if len(args) % 2 else None
-    old = first if isinstance(first, PropertySet) else getattr(first, "options", None)
-    return PropertySet("fitoptions", parse_pairs(args[len(args) % 2 :], old.fields if old else _OPTIONS))
+    old = first if isinstance(first, Record) else getattr(first, "options", None)
+    return Record("fitoptions", parse_pairs(args[len(args) % 2 :], old.fields if old else _OPTIONS))
 
 
 class Curve(Object):

@@ -12,7 +12,7 @@ from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.files.common import require_file
 from mgpu_kernel.library.fuzzy.membership import SHAPES, builtin, invalid
 from mgpu_kernel.library.host_arrays import doubles, flat
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.library.statistics.samples import names_in
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs, take_pairs
 from mgpu_kernel.runtime.registry import call_builtin
@@ -53,7 +53,7 @@ def name_of(part: Part) -> str:
     return to_str(part["Name"])
 
 
-class Inference(PropertySet):
+class Inference(Record):
     """Its Inputs, Outputs and Rules are struct arrays."""
 
     def parts(self, name: str) -> list[Part]:

@@ -15,7 +15,7 @@ from mgpu_kernel.library.control.properties import texts_of
 from mgpu_kernel.library.control.system import Signal
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.library.plotting.commands import perform, spec_in
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import count_before_text, given, parse_choice
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
 from mgpu_kernel.runtime.indexing import index
@@ -42,7 +42,7 @@ def _channels(value: Value) -> np.ndarray:
     return data
 
 
-class Data(PropertySet):
+class Data(Record):
     """MATLAB's `iddata`."""
 
     @classmethod

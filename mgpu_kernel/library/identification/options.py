@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mgpu_kernel.library.identification.data import builtin
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.values import Value, is_text
 
@@ -34,7 +34,7 @@ _FUNCTIONS = [
 ]
 
 
-class Options(PropertySet):
+class Options(Record):
     def spelling(self, name: str) -> str | None:
         return super().spelling("InitialCondition" if name.lower() == "initialstate" else name)
 

@@ -16,7 +16,7 @@ from mgpu_kernel.library.optimization.options import builtin, solver, solver_arg
 from mgpu_kernel.library.optimization.programs import LINEAR_FIELDS, Linear
 from mgpu_kernel.library.optimization.progress import PREMATURE, Progress, Stopped
 from mgpu_kernel.library.optimization.smooth import Nonlinear, fmincon
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import given, parse_pairs
 from mgpu_kernel.runtime.registry import call_builtin
@@ -217,7 +217,7 @@ def create_optim_problem(name: Value, *pairs: Value) -> Value:
     return parse_pairs(pairs, dict.fromkeys(names, EMPTY)) | {"solver": to_str(name)}
 
 
-class Restarts(PropertySet):
+class Restarts(Record):
     """A `MultiStart` or a `GlobalSearch`."""
 
 
@@ -252,7 +252,7 @@ def run(method: Restarts, problem: Value, count: Value = 20.0) -> tuple[Value, .
     if "NumTrialPoints" in method.fields:
         points.sort(key=lambda x: progress.scalar(progress.objective(problem["objective"])(x)).real)
     options = problem.get("options", EMPTY)
-    quiet = (options.fields if isinstance(options, PropertySet) else options if given(options) else {}) | {
+    quiet = (options.fields if isinstance(options, Record) else options if given(options) else {}) | {
         "Display": "off"
     }
     found: list[tuple[bool, float, int, Any]] = []

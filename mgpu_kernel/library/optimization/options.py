@@ -9,7 +9,7 @@ from typing import Self
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.calculus.common import Options
 from mgpu_kernel.library.calculus.options import build_options, read_option
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import given, match_word, parse_choice
 from mgpu_kernel.runtime.calls import FunctionHandle, is_function, too_few_inputs
 from mgpu_kernel.runtime.display.containers import field_lines
@@ -89,7 +89,7 @@ _STRUCT_DEFAULTS: dict[str, dict[str, Value]] = {
 } | {name: {"Display": "final"} for name in _DEFAULTS}
 
 
-class SolverOptions(PropertySet):
+class SolverOptions(Record):
     """`fields` holds only what was set, so that a solver can tell a limit from a default."""
 
     def __init__(self, owner: str, fields: dict[str, Value]) -> None:

@@ -22,7 +22,7 @@ from mgpu_kernel.library.optimization.expressions import (
     called,
 )
 from mgpu_kernel.library.optimization.options import builtin, solver
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import (
     given,
@@ -162,7 +162,7 @@ def infeasibility(constraint: Constraint, values: Value) -> Value:
     )
 
 
-class Problem(PropertySet):
+class Problem(Record):
     """An `optimproblem`, or an `eqnproblem`, which has Equations in place of an objective and constraints."""
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.host_arrays import doubles, flat
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.library.signals.designed import builtin, designfilt
 from mgpu_kernel.library.signals.responses import DigitalFilter
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs
@@ -30,7 +30,7 @@ _RECURSIVE = ("butter", "cheby1", "cheby2", "ellip")
 _FINITE = {"equiripple": "equiripple", "kaiserwin": "kaiserwin", "window": "window", "firls": "ls"}
 
 
-class Specification(PropertySet):
+class Specification(Record):
     """Its properties are the arguments of `designfilt`."""
 
 

@@ -14,7 +14,7 @@ from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.host_arrays import column, flat
 from mgpu_kernel.library.plotting.commands import perform
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.library.signals.filters import coefficients
 from mgpu_kernel.library.signals.structures import equal_lengths, is_sections, roots_of, sections_of
 from mgpu_kernel.runtime.arguments import (
@@ -44,7 +44,7 @@ builtin = topic("Signals")
 _NORMALIZED = r"Normalized Frequency (\times\pi rad/sample)"
 
 
-class DigitalFilter(PropertySet):
+class DigitalFilter(Record):
     """What `designfilt` gives. Its Coefficients are a row of taps, or second-order sections."""
 
     def set_field(self, name: str, value: Value, owned: bool) -> Any:

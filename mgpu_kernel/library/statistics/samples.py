@@ -9,7 +9,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.library.text.inputs import char_matrix, rows_of, text_list, texts
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
@@ -104,7 +104,7 @@ def struct(**fields: Any) -> dict[str, Value]:
     return {name: normalize(value) for name, value in fields.items()}
 
 
-class ReadOnly(PropertySet):
+class ReadOnly(Record):
     """An object whose properties follow from how it was made."""
 
     def set_field(self, name: str, value: Value, owned: bool) -> Self:

@@ -12,7 +12,7 @@ from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.calculus.common import Callback
 from mgpu_kernel.library.host_arrays import flat
 from mgpu_kernel.library.random.streams import draw, numpy_generator
-from mgpu_kernel.library.records import PropertySet
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.library.statistics.samples import bad_data
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_ints, parse_pairs
 from mgpu_kernel.runtime.indexing import index
@@ -38,7 +38,7 @@ def _halton(places: np.ndarray, dimensions: int, is_scrambled: bool) -> np.ndarr
     return points.T
 
 
-class PointSet(PropertySet):
+class PointSet(Record):
     seed: int | None = None  # of its scrambling
 
     def points(self, rows: np.ndarray) -> np.ndarray:
