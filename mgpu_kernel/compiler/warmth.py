@@ -11,7 +11,7 @@ import weakref
 from collections.abc import Hashable
 from typing import Protocol
 
-from mgpu_kernel.backends.cpu import heat
+from mgpu_kernel.backends.cpu import hotness
 from mgpu_kernel.runtime import context
 
 _SEEDING = re.compile(r"\b(rng|gpurng|RandStream)\b|\brandn?\s*\(\s*['\"]")
@@ -38,7 +38,7 @@ class Warmth:
         if is_seeded and len(context.active.stack) == 1 and not context.active.veil.frames:
             for tier in list(self.tiers):
                 tier.cool()
-            heat.cool()
+            hotness.cool()
             context.active.notify("cool")
 
     def note_seed(self) -> None:

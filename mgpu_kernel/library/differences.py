@@ -8,7 +8,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64
-from mgpu_kernel.library.statistics.common import floating, numeric_type, resized
+from mgpu_kernel.library.statistics.reduction_arguments import floating, numeric_type, resized
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis
 from mgpu_kernel.runtime.concatenation import concatenate

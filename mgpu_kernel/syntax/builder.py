@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from mgpu_kernel.syntax import tree
-from mgpu_kernel.syntax.faults import Problem, fault
 from mgpu_kernel.syntax.lexemes import unquote
+from mgpu_kernel.syntax.syntax_errors import Problem, fault
 from mgpu_kernel.syntax.tokens import MAX_BRACKETS, Token
 from mgpu_kernel.syntax.tree import Expr, Node, Span, Stmt, new_span
 

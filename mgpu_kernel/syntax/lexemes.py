@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from mgpu_kernel.syntax.faults import Problem, fault
+from mgpu_kernel.syntax.syntax_errors import Problem, fault
 from mgpu_kernel.syntax.tree import Span
 
 KEYWORDS = frozenset(

@@ -6,9 +6,9 @@ from collections.abc import Container
 from typing import Any
 
 from mgpu_kernel.syntax import automaton
-from mgpu_kernel.syntax.faults import Fault, Problem, fault
 from mgpu_kernel.syntax.lexemes import KEYWORDS
 from mgpu_kernel.syntax.source import Source
+from mgpu_kernel.syntax.syntax_errors import Fault, Problem, fault
 from mgpu_kernel.syntax.tokens import Request, Token, tokenize
 from mgpu_kernel.syntax.tree import Expr, Program, Span
 

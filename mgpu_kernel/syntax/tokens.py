@@ -33,8 +33,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from mgpu_kernel.syntax import lexemes
-from mgpu_kernel.syntax.faults import Fault, Problem, fault, octave_hint, unsupported_syntax
 from mgpu_kernel.syntax.lexemes import KEYWORDS
+from mgpu_kernel.syntax.syntax_errors import Fault, Problem, fault, octave_hint, unsupported_syntax
 from mgpu_kernel.syntax.tree import Span, new_span
 
 MAX_BRACKETS = 32

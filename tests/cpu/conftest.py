@@ -1,6 +1,6 @@
 import pytest
 
-from mgpu_kernel.backends.cpu import heat
+from mgpu_kernel.backends.cpu import hotness
 from mgpu_kernel.backends.llvm import program
 
 
@@ -20,7 +20,7 @@ def run_natively(make_session, monkeypatch):
         for name, value in inputs.items():
             session[name] = value
         with monkeypatch.context() as patch:
-            patch.setattr(heat, "FORCED", True)
+            patch.setattr(hotness, "FORCED", True)
             patch.setattr(program.Call, "run", recorded)
             session.result = session.run(code)
         assert session.calls, "nothing ran as native code"

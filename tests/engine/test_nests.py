@@ -5,7 +5,7 @@ import pytest
 from devices import modest_device
 
 from mgpu_kernel import MatlabError
-from mgpu_kernel.backends.cpu import heat
+from mgpu_kernel.backends.cpu import hotness
 
 SETUP = """
 n = 21; m = 19; x = linspace(-1, 1, n); u = sin(3*x') * cos(2*x(1:m)) + x'; v = zeros(n, m); N = 40;
@@ -155,7 +155,7 @@ def test_a_nest_is_whole_array_code(name, make_session):
 @pytest.mark.parametrize("name", NESTS)
 def test_a_nest_is_native_kernels_on_the_cpu(name, make_session, monkeypatch):
     """The vectors are then plain host arrays, and only the grids are nodes."""
-    monkeypatch.setattr(heat, "FORCED", True)
+    monkeypatch.setattr(hotness, "FORCED", True)
     session = make_session("cpu", loops="always")
     session.context.engine.lazy_size = 100
     assert raised(compared(make_session("cpu", loops="never"), session, NESTS[name]))

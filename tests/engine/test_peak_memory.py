@@ -36,7 +36,7 @@ def test_on_the_gpu(name, gpu, monkeypatch):
 
 @pytest.mark.parametrize("name", LOOPS)
 def test_in_native_code(name, cpu, monkeypatch):
-    monkeypatch.setattr("mgpu_kernel.backends.cpu.heat.FORCED", True)
+    monkeypatch.setattr("mgpu_kernel.backends.cpu.hotness.FORCED", True)
     code, named, carried = LOOPS[name]
     cpu["a"] = array = np.asfortranarray(np.random.default_rng(0).random((600, 600)))
     cpu.run(f"{code}, clear u v")

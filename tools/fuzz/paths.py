@@ -13,7 +13,7 @@ from unittest import mock
 import numpy as np
 
 from mgpu_kernel import MatlabError, Session
-from mgpu_kernel.backends.cpu import heat
+from mgpu_kernel.backends.cpu import hotness
 from mgpu_kernel.backends.gpu.adapters import adapters
 from mgpu_kernel.compiler import catalog
 from mgpu_kernel.compiler.regions.versions import Versions
@@ -92,9 +92,9 @@ def _raise(versions: Versions, fault: Exception) -> None:
 def _session(path: Path) -> Iterator[Session]:
     with (
         mock.patch.object(catalog, "parse", _parse_once),
-        mock.patch.object(heat, "FORCED", path.native),
+        mock.patch.object(hotness, "FORCED", path.native),
         mock.patch.object(Versions, "_give_up", _raise),
-        mock.patch.object(heat, "WARM_SECONDS", math.inf),
+        mock.patch.object(hotness, "WARM_SECONDS", math.inf),
         thresholds.lowered() if path.as_large else contextlib.nullcontext(),
         contextlib.closing(Session(**path.settings)) as session,
     ):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
-from mgpu_kernel.backends.cpu import heat
+from mgpu_kernel.backends.cpu import hotness
 from mgpu_kernel.backends.gpu import fourier
 from mgpu_kernel.graph.outline import Memo
 
@@ -87,7 +87,7 @@ _OWN_CACHES: dict[str, Any] = {
     "engine.schedule._schedules": Memo(256),
     "backends.gpu.plan_cache._known": Memo(512),
     "backends.gpu.fourier.twiddles": functools.lru_cache(64)(fourier.twiddles.__wrapped__),
-    "backends.cpu.heat._exact": functools.lru_cache(512)(heat._exact.__wrapped__),
+    "backends.cpu.hotness._exact": functools.lru_cache(512)(hotness._exact.__wrapped__),
 }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mgpu_kernel.backends.cpu import heat, rules
+from mgpu_kernel.backends.cpu import hotness, rules
 from mgpu_kernel.backends.llvm import program
 from mgpu_kernel.backends.llvm.kernels import kinds
 from mgpu_kernel.backends.ownership import holds_alone, owns_memory
@@ -24,14 +24,14 @@ _THREADED_DOT = 1 << 21  # on fewer elements, waiting for the threads of BLAS ca
 
 def seconds(kernel: Kernel) -> float:
     """About how long `run` takes."""
-    return heat.Gauge(kernel).seconds()
+    return hotness.Gauge(kernel).seconds()
 
 
 def run(kernel: Kernel, fetch: Fetch, base: np.ndarray | None) -> list[np.ndarray]:
     """The data of a kernel's outputs. If it works in place, `base` is what to change, in column order."""
     if kernel.kind not in kinds.NESTS:
         return run_numpy(kernel, fetch, base)
-    gauge = heat.Gauge(kernel)
+    gauge = hotness.Gauge(kernel)
     call = None
     if kernel.kind == "loop":  # its trips were put in one kernel because that pays
         call = gauge.native(ahead=float("inf"))
@@ -62,7 +62,9 @@ def _suits_layout(kernel: Kernel, fetch: Fetch) -> bool:
             copying += array.size * (
                 _COPYING_SECONDS if array.strides[0] <= array.itemsize else _TRANSPOSING_SECONDS
             )
-    return not copying or heat.FORCED or copying + kinds.estimate(kernel) < heat.numpy_seconds(kernel) / 2
+    return (
+        not copying or hotness.FORCED or copying + kinds.estimate(kernel) < hotness.numpy_seconds(kernel) / 2
+    )
 
 
 def run_numpy(kernel: Kernel, fetch: Fetch, base: np.ndarray | None) -> list[np.ndarray]:

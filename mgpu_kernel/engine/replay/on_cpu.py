@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mgpu_kernel.backends.cpu import heat, runner
+from mgpu_kernel.backends.cpu import hotness, runner
 from mgpu_kernel.backends.llvm import program
 from mgpu_kernel.backends.llvm.kernels import kinds
 from mgpu_kernel.backends.ownership import holds_alone, owns_memory
@@ -49,7 +49,7 @@ class CpuSteppers:
             self.in_kernel.trip_seconds = kinds.estimate(kernels[0])
             state: list[Node | None] = [result_node(after) for _, after in body.carried]
             row = tuple(node.attrs[0] for node in body.parameters)
-            self._loop_gauge = heat.Gauge(self.in_kernel.loop_kernel(state, [row]))
+            self._loop_gauge = hotness.Gauge(self.in_kernel.loop_kernel(state, [row]))
             self.replay.steps[0].gauge = self._loop_gauge  # its trips on NumPy count toward the whole loop
 
     def choose(self, trips: float) -> Stepper:
@@ -73,7 +73,7 @@ class _Step:
         self.spent = list(spent)  # the values that nothing reads after it
         uses = kernel.uses()
         self.given = {node for node in self.spent if uses[node] == 1} - {self.base}  # for NumPy to write over
-        self.gauge = heat.Gauge(kernel)
+        self.gauge = hotness.Gauge(kernel)
         self.call: program.Call | None = None
         self.each = (
             self.gauge.seconds()

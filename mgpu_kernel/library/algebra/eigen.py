@@ -7,7 +7,7 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import lapack, scipy
 from mgpu_kernel.graph.nodes import complex_type
-from mgpu_kernel.library.algebra.common import (
+from mgpu_kernel.library.algebra.matrix_checks import (
     adjoint,
     alike,
     builtin,

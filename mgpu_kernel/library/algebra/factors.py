@@ -10,7 +10,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import blas, lapack, on_one_thread
-from mgpu_kernel.library.algebra.common import (
+from mgpu_kernel.library.algebra.matrix_checks import (
     EPS,
     adjoint,
     bandwidths,

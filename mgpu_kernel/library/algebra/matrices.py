@@ -9,7 +9,7 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64
-from mgpu_kernel.library.algebra.common import builtin
+from mgpu_kernel.library.algebra.matrix_checks import builtin
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.values import (

@@ -11,7 +11,7 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import blas
 from mgpu_kernel.graph.nodes import F32, real_type
-from mgpu_kernel.library.algebra.common import builtin, check_2d, check_floating, matrix
+from mgpu_kernel.library.algebra.matrix_checks import builtin, check_2d, check_floating, matrix
 from mgpu_kernel.library.algebra.singular import singular_values
 from mgpu_kernel.library.operands import as_floats
 from mgpu_kernel.runtime import context

@@ -12,8 +12,8 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import pad, real_type
 from mgpu_kernel.graph.table import OPERATIONS
 from mgpu_kernel.library.algebra import orthogonal, resident
-from mgpu_kernel.library.algebra.common import builtin, check_floating, check_square, warn_if_singular
 from mgpu_kernel.library.algebra.factors import check_rows
+from mgpu_kernel.library.algebra.matrix_checks import builtin, check_floating, check_square, warn_if_singular
 from mgpu_kernel.library.algebra.norms import extreme, parse_order, unknown_norm, vector_norm
 from mgpu_kernel.library.algebra.products import oriented, pagetranspose
 from mgpu_kernel.library.algebra.resident import identity, one_norm

@@ -6,7 +6,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64, pad
-from mgpu_kernel.library.algebra.common import builtin, check_floating, check_square
+from mgpu_kernel.library.algebra.matrix_checks import builtin, check_floating, check_square
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, parse_choice
 from mgpu_kernel.runtime.indexing import index

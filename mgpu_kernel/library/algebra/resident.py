@@ -14,8 +14,8 @@ from mgpu_kernel.backends.gpu.kernels import can_hold
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.placement import is_solver_faster
 from mgpu_kernel.graph.nodes import F32, F64, Node, real_type
-from mgpu_kernel.library.algebra.common import EPS, warn_if_singular
 from mgpu_kernel.library.algebra.factors import Factors
+from mgpu_kernel.library.algebra.matrix_checks import EPS, warn_if_singular
 from mgpu_kernel.library.operands import anywhere, constant, whole_reduction
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims

@@ -9,8 +9,8 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import lapack, scipy
 from mgpu_kernel.graph.nodes import real_type
-from mgpu_kernel.library.algebra.common import adjoint, builtin, check_finite, matrix, rank_tolerance
 from mgpu_kernel.library.algebra.factors import check_rows
+from mgpu_kernel.library.algebra.matrix_checks import adjoint, builtin, check_finite, matrix, rank_tolerance
 from mgpu_kernel.library.algebra.solve import invert, row_reduce
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.registry import call_builtin

@@ -10,15 +10,6 @@ from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.graph.bare_scipy import lapack, scipy
 from mgpu_kernel.graph.nodes import real_type
 from mgpu_kernel.library.algebra import orthogonal, resident
-from mgpu_kernel.library.algebra.common import (
-    adjoint,
-    alike,
-    builtin,
-    is_hermitian,
-    matrix,
-    not_positive_definite,
-    square,
-)
 from mgpu_kernel.library.algebra.factors import (
     LU,
     Cholesky,
@@ -27,6 +18,15 @@ from mgpu_kernel.library.algebra.factors import (
     Triangular,
     check_rows,
     factorize,
+)
+from mgpu_kernel.library.algebra.matrix_checks import (
+    adjoint,
+    alike,
+    builtin,
+    is_hermitian,
+    matrix,
+    not_positive_definite,
+    square,
 )
 from mgpu_kernel.library.operands import anywhere, constant
 from mgpu_kernel.runtime import operators

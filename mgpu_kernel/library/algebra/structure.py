@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mgpu_kernel.engine.lazy import Lazy
-from mgpu_kernel.library.algebra.common import bandwidths, builtin, check_2d
+from mgpu_kernel.library.algebra.matrix_checks import bandwidths, builtin, check_2d
 from mgpu_kernel.library.operands import anywhere
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice

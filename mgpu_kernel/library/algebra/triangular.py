@@ -8,8 +8,15 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import lapack, scipy
 from mgpu_kernel.graph.nodes import real_type
 from mgpu_kernel.library.algebra import orthogonal, resident
-from mgpu_kernel.library.algebra.common import adjoint, alike, builtin, matrix, not_positive_definite, square
 from mgpu_kernel.library.algebra.factors import BLOCK, check_rows
+from mgpu_kernel.library.algebra.matrix_checks import (
+    adjoint,
+    alike,
+    builtin,
+    matrix,
+    not_positive_definite,
+    square,
+)
 from mgpu_kernel.library.algebra.singular import parse_forms
 from mgpu_kernel.library.operands import anywhere, constant
 from mgpu_kernel.runtime import operators

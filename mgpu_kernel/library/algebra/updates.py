@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.algebra.common import matrix, square
+from mgpu_kernel.library.algebra.matrix_checks import matrix, square
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints, take_pairs
 from mgpu_kernel.runtime.registry import topic

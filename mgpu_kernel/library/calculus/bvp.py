@@ -6,7 +6,8 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.calculus.common import Callback, Options, say, solver
+from mgpu_kernel.library.calculus.solver_setup import Options, say, solver
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.calls import is_function

@@ -12,11 +12,12 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.calculus import ode_steps
-from mgpu_kernel.library.calculus.common import Callback, LibraryFunction, Options, solver
 from mgpu_kernel.library.calculus.deval import between_steps
 from mgpu_kernel.library.calculus.ode import METHODS, solved
 from mgpu_kernel.library.calculus.ode_problem import Problem
 from mgpu_kernel.library.calculus.ode_steps import Step
+from mgpu_kernel.library.calculus.solver_setup import Options, solver
+from mgpu_kernel.library.calculus.user_functions import Callback, LibraryFunction
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.calls import is_function

@@ -7,7 +7,7 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.calculus import ode_steps
-from mgpu_kernel.library.calculus.common import builtin
+from mgpu_kernel.library.calculus.solver_setup import builtin
 from mgpu_kernel.library.host_arrays import doubles, flat, reals
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.indexing import index

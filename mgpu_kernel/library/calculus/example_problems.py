@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mgpu_kernel.library.calculus.common import builtin
+from mgpu_kernel.library.calculus.solver_setup import builtin
 from mgpu_kernel.library.host_arrays import flat
 from mgpu_kernel.runtime.values import Value
 

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Sequence
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.calculus.common import builtin
+from mgpu_kernel.library.calculus.solver_setup import builtin
 from mgpu_kernel.library.differences import gradient
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives import m

@@ -12,10 +12,10 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.graph.nodes import Shape
-from mgpu_kernel.library.calculus.common import builtin
 from mgpu_kernel.library.calculus.grids import float_column, parse_method, sample
 from mgpu_kernel.library.calculus.interpolation import grid_vector, query_columns, spanning
 from mgpu_kernel.library.calculus.natural_neighbours import natural_neighbours
+from mgpu_kernel.library.calculus.solver_setup import builtin
 from mgpu_kernel.library.geometry.hulls import point_rows, triangulate
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.runtime import primitives as prims

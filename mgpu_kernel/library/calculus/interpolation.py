@@ -11,7 +11,6 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.graph.nodes import F64, Shape, pad, trim
-from mgpu_kernel.library.calculus.common import builtin
 from mgpu_kernel.library.calculus.grids import EXTRAPOLATING, LOCAL, float_column, parse_method, sample
 from mgpu_kernel.library.calculus.piecewise import (
     cubic_pieces,
@@ -21,6 +20,7 @@ from mgpu_kernel.library.calculus.piecewise import (
     pp_struct,
     sorted_samples,
 )
+from mgpu_kernel.library.calculus.solver_setup import builtin
 from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import count_before_text, parse_axis, parse_choice

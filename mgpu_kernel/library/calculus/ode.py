@@ -12,10 +12,11 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import C64, F32
 from mgpu_kernel.library.calculus import ode_resident, ode_steps, ode_stiff
-from mgpu_kernel.library.calculus.common import Callback, say, solver
 from mgpu_kernel.library.calculus.ode_events import Events
 from mgpu_kernel.library.calculus.ode_problem import Problem, TurnedComplex
 from mgpu_kernel.library.calculus.ode_steps import Basis, Stalled, Step
+from mgpu_kernel.library.calculus.solver_setup import say, solver
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import column, flat
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.concatenation import concatenate

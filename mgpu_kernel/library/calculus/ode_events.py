@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from mgpu_kernel.library.calculus.common import Callback
 from mgpu_kernel.library.calculus.ode_problem import EPS
 from mgpu_kernel.library.calculus.ode_steps import Basis, Step
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import column, flat
 from mgpu_kernel.library.optimization.search import zero_in
 

@@ -8,7 +8,8 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.calculus.common import Callback, Options, solver
+from mgpu_kernel.library.calculus.solver_setup import Options, solver
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import column, flat, reals
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.values import Value, to_float

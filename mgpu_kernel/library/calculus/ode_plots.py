@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mgpu_kernel.library.arrays.defining import described
-from mgpu_kernel.library.calculus.common import solver
+from mgpu_kernel.library.calculus.solver_setup import solver
 from mgpu_kernel.library.host_arrays import doubles, flat
 from mgpu_kernel.library.plotting.commands import perform
 from mgpu_kernel.runtime import context

@@ -11,7 +11,9 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import C64, C128, F32, F64
-from mgpu_kernel.library.calculus.common import Callback, Options, as_matrix, factorize
+from mgpu_kernel.library.calculus.full_or_sparse import as_matrix, factorize
+from mgpu_kernel.library.calculus.solver_setup import Options
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals
 from mgpu_kernel.runtime.calls import NamedHandle, is_function, to_function
 from mgpu_kernel.runtime.values import Value, dtype_of, is_text, numel, to_str

@@ -13,7 +13,7 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.calculus.common import dense, factorize
+from mgpu_kernel.library.calculus.full_or_sparse import dense, factorize
 from mgpu_kernel.library.calculus.ode_problem import EPS, Problem, Slope
 from mgpu_kernel.library.calculus.ode_steps import (
     Stalled,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.calculus.common import Options, builtin
+from mgpu_kernel.library.calculus.solver_setup import Options, builtin
 from mgpu_kernel.runtime.arguments import count_before_text, given, match_word
 from mgpu_kernel.runtime.values import EMPTY, Value, to_str
 

@@ -6,9 +6,10 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.calculus.common import Callback, LibraryFunction, Options, builtin, solver
 from mgpu_kernel.library.calculus.ode import solved
 from mgpu_kernel.library.calculus.ode_problem import Problem
+from mgpu_kernel.library.calculus.solver_setup import Options, builtin, solver
+from mgpu_kernel.library.calculus.user_functions import Callback, LibraryFunction
 from mgpu_kernel.library.host_arrays import column, flat, reals
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.sparse import Sparse

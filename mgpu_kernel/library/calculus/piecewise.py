@@ -8,7 +8,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import lapack
-from mgpu_kernel.library.calculus.common import builtin, solver
+from mgpu_kernel.library.calculus.solver_setup import builtin, solver
 from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of, reals
 from mgpu_kernel.runtime.arguments import parse_ints
 from mgpu_kernel.runtime.reuse import reused

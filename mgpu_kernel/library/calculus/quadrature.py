@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.calculus.common import Callback, solver
 from mgpu_kernel.library.calculus.kronrod import Quadrature
+from mgpu_kernel.library.calculus.solver_setup import solver
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_pairs

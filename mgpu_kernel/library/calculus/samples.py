@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mgpu_kernel.graph.bare_scipy import special
-from mgpu_kernel.library.calculus.common import builtin, solver
+from mgpu_kernel.library.calculus.solver_setup import builtin, solver
 from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Value, normalize, numel, to_float, to_int

@@ -8,8 +8,8 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.calculus.common import builtin, solver
 from mgpu_kernel.library.calculus.piecewise import pp_struct, ppval, unmkpp
+from mgpu_kernel.library.calculus.solver_setup import builtin, solver
 from mgpu_kernel.library.host_arrays import doubles, flat, reals
 from mgpu_kernel.library.plotting.commands import perform
 from mgpu_kernel.runtime.arguments import given, match_word, parse_choice, parse_ints

@@ -11,7 +11,7 @@ from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.containers.elements import names_in
 from mgpu_kernel.library.datafiles import sheets
 from mgpu_kernel.library.datafiles.import_options import ImportOptions
-from mgpu_kernel.library.files.common import builtin, find_file, path_of
+from mgpu_kernel.library.files.disk_access import builtin, find_file, path_of
 from mgpu_kernel.library.tables.columns import height_of, stack_rows, take_rows
 from mgpu_kernel.library.tables.options import own_options
 from mgpu_kernel.runtime import primitives as prims

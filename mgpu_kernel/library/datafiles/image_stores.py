@@ -8,7 +8,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.datafiles.datastores import FINDING, Datastore, files_at, read
-from mgpu_kernel.library.files.common import builtin
+from mgpu_kernel.library.files.disk_access import builtin
 from mgpu_kernel.library.host_arrays import flat
 from mgpu_kernel.library.tables.columns import take_rows
 from mgpu_kernel.library.tables.groups import Groups

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.datafiles.detecting import names_from
 from mgpu_kernel.library.extras import optional
-from mgpu_kernel.library.files.common import builtin, path_of, replacing, require_file
+from mgpu_kernel.library.files.disk_access import builtin, path_of, replacing, require_file
 from mgpu_kernel.library.tables.frames import from_python, table_to_python
 from mgpu_kernel.library.tables.table import require_table
 from mgpu_kernel.library.tables.timetables import TIMING, with_row_times

@@ -14,7 +14,7 @@ from mgpu_kernel.library.datafiles.import_options import VARIABLE, ImportOptions
 from mgpu_kernel.library.datafiles.importing import Importer
 from mgpu_kernel.library.datafiles.layout import Fields, block_of, filled_width, kind_of
 from mgpu_kernel.library.datafiles.sources import Source, open_source
-from mgpu_kernel.library.files.common import builtin
+from mgpu_kernel.library.files.disk_access import builtin
 from mgpu_kernel.library.tables.building import row_items
 from mgpu_kernel.library.tables.table import Table
 from mgpu_kernel.library.tables.timetables import TIMING, with_row_times

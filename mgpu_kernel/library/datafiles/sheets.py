@@ -16,7 +16,7 @@ from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.datafiles import sheet_limits
 from mgpu_kernel.library.datafiles.areas import Window
 from mgpu_kernel.library.extras import optional
-from mgpu_kernel.library.files.common import replacing, require_file
+from mgpu_kernel.library.files.disk_access import replacing, require_file
 from mgpu_kernel.runtime.arguments import given
 from mgpu_kernel.runtime.display.numbers import special_text
 from mgpu_kernel.runtime.values import Value, is_text, to_int, to_str

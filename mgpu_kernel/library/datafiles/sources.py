@@ -15,7 +15,7 @@ from mgpu_kernel.library.datafiles import bulk, sheets
 from mgpu_kernel.library.datafiles.areas import cell_name, delimiters_of
 from mgpu_kernel.library.datafiles.layout import Block, Row, filled_width
 from mgpu_kernel.library.files import delimited
-from mgpu_kernel.library.files.common import decode
+from mgpu_kernel.library.files.disk_access import decode
 from mgpu_kernel.library.files.fields import BLANKS
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime.arguments import given

@@ -7,7 +7,7 @@ from typing import Any
 
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.datafiles.reading import readtable
-from mgpu_kernel.library.files.common import builtin, path_of, read_text, require_file, write_bytes
+from mgpu_kernel.library.files.disk_access import builtin, path_of, read_text, require_file, write_bytes
 from mgpu_kernel.library.language.environment import make_valid_name
 from mgpu_kernel.library.text.json_text import jsonencode
 from mgpu_kernel.runtime import context

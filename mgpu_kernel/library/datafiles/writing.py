@@ -15,7 +15,7 @@ from mgpu_kernel.library.datafiles import sheets
 from mgpu_kernel.library.datafiles.areas import delimiters_of, window_of
 from mgpu_kernel.library.datafiles.converting import EPOCH
 from mgpu_kernel.library.dates.arrays import Datetime
-from mgpu_kernel.library.files.common import builtin, known_encoding, path_of, write_bytes
+from mgpu_kernel.library.files.disk_access import builtin, known_encoding, path_of, write_bytes
 from mgpu_kernel.library.files.number_text import number_lines
 from mgpu_kernel.library.tables.building import columns_of, input_names
 from mgpu_kernel.library.tables.table import Table, require_table

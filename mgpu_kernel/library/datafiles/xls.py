@@ -14,7 +14,7 @@ from mgpu_kernel.library.datafiles.areas import window_of
 from mgpu_kernel.library.datafiles.layout import filled_width
 from mgpu_kernel.library.datafiles.sources import SheetSource, TextSource
 from mgpu_kernel.library.datafiles.writing import default_options, write_rows
-from mgpu_kernel.library.files.common import builtin, path_of, require_file
+from mgpu_kernel.library.files.disk_access import builtin, path_of, require_file
 from mgpu_kernel.library.files.fields import looks_numeric, number_of
 from mgpu_kernel.library.language.environment import make_valid_name
 from mgpu_kernel.runtime.arguments import given, take_flags

@@ -14,7 +14,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, Any, NamedTuple
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.files.common import builtin, path_of, replacing, require_file
+from mgpu_kernel.library.files.disk_access import builtin, path_of, replacing, require_file
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.values import Cell, Value

@@ -13,7 +13,7 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.extras import optional
-from mgpu_kernel.library.files.common import builtin, path_of, replacing, require_file
+from mgpu_kernel.library.files.disk_access import builtin, path_of, replacing, require_file
 from mgpu_kernel.library.files.video_reader import read_sound_track
 from mgpu_kernel.runtime.arguments import parse_pairs, take_flags
 from mgpu_kernel.runtime.values import Value, class_of, to_array, to_floats, to_int

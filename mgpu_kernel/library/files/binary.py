@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.files.common import builtin
+from mgpu_kernel.library.files.disk_access import builtin
 from mgpu_kernel.library.files.opening import byte_order, for_reading
 from mgpu_kernel.library.text.scanning import parse_read_size
 from mgpu_kernel.runtime import open_files

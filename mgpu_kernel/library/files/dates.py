@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.files.common import builtin
+from mgpu_kernel.library.files.disk_access import builtin
 from mgpu_kernel.library.text.inputs import char_matrix, rows_or_pieces
 from mgpu_kernel.runtime.arguments import parse_choice, take_flags
 from mgpu_kernel.runtime.values import Value, is_numeric, is_text, numel, to_floats, to_int, to_str

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.clock import serial_of
-from mgpu_kernel.library.files.common import builtin, local_name, note_change, path_of
 from mgpu_kernel.library.files.dates import format_serial
+from mgpu_kernel.library.files.disk_access import builtin, local_name, note_change, path_of
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.files.common import builtin, path_of, require_file
+from mgpu_kernel.library.files.disk_access import builtin, path_of, require_file
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims

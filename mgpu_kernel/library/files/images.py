@@ -17,7 +17,7 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.extras import optional
 from mgpu_kernel.library.files.colours import colormap_of, in_class, indices_of
-from mgpu_kernel.library.files.common import builtin, path_of, require_file, write_bytes
+from mgpu_kernel.library.files.disk_access import builtin, path_of, require_file, write_bytes
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints, parse_pairs, take_pairs
 from mgpu_kernel.runtime.values import (

@@ -13,7 +13,7 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.files import mat_format as form
-from mgpu_kernel.library.files.common import replacing
+from mgpu_kernel.library.files.disk_access import replacing
 from mgpu_kernel.library.files.mat_reading import HEADER_BYTES, has_header, stored_variables, variables_in
 from mgpu_kernel.library.files.mat_values import GpuArray, Variable, cannot_save
 from mgpu_kernel.runtime.sparse import Sparse

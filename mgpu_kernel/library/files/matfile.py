@@ -11,7 +11,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.files import mat_hdf
-from mgpu_kernel.library.files.common import builtin, find_file, path_of
+from mgpu_kernel.library.files.disk_access import builtin, find_file, path_of
 from mgpu_kernel.library.files.mat_reading import is_version_73, names_in
 from mgpu_kernel.library.files.saving import load_variables, save_variables
 from mgpu_kernel.runtime import assignment, context, indexing, subscripts

@@ -11,8 +11,8 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.datafiles.areas import delimiters_of, window_of
 from mgpu_kernel.library.datafiles.sheets import data_file, is_workbook
-from mgpu_kernel.library.files.common import builtin, path_of, read_text, require_file, write_bytes
 from mgpu_kernel.library.files.delimited import Options, read_numbers, split_rows
+from mgpu_kernel.library.files.disk_access import builtin, path_of, read_text, require_file, write_bytes
 from mgpu_kernel.library.files.fields import number_of
 from mgpu_kernel.library.files.number_text import number_lines
 from mgpu_kernel.library.text.inputs import rows_of, text_list

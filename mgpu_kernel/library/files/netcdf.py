@@ -12,7 +12,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.extras import optional
-from mgpu_kernel.library.files.common import builtin, path_of, require_file
+from mgpu_kernel.library.files.disk_access import builtin, path_of, require_file
 from mgpu_kernel.library.files.hdf5 import as_attribute, as_value, attribute_data, block_of, read_attribute
 from mgpu_kernel.library.files.mat_values import structs_of
 from mgpu_kernel.runtime import context

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.files.common import (
+from mgpu_kernel.library.files.disk_access import (
     builtin,
     decode,
     find_file,

@@ -9,7 +9,7 @@ import uuid
 
 import numpy as np
 
-from mgpu_kernel.library.files.common import builtin, local_name, path_of
+from mgpu_kernel.library.files.disk_access import builtin, local_name, path_of
 from mgpu_kernel.library.text.inputs import each, like, texts
 from mgpu_kernel.runtime.values import Cell, StringArray, Value, is_numeric, numel, to_str
 

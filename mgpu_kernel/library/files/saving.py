@@ -13,7 +13,8 @@ import numpy as np
 
 from mgpu_kernel.compiler.support import declare_global
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.files.common import (
+from mgpu_kernel.library.files.delimited import Options, read_numbers
+from mgpu_kernel.library.files.disk_access import (
     builtin,
     find_file,
     path_of,
@@ -22,7 +23,6 @@ from mgpu_kernel.library.files.common import (
     require_file,
     write_bytes,
 )
-from mgpu_kernel.library.files.delimited import Options, read_numbers
 from mgpu_kernel.library.files.mat_hdf import write_hdf
 from mgpu_kernel.library.files.mat_reading import HEADER_BYTES, has_header, is_version_73, variables_in
 from mgpu_kernel.library.files.mat_values import Loader, Saver, Variable, cannot_save, first_unreadable

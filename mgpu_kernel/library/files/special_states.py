@@ -15,7 +15,7 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graphics.kinds import CLASSES
 from mgpu_kernel.graphics.objects import Graphic
-from mgpu_kernel.library.files.common import builtin
+from mgpu_kernel.library.files.disk_access import builtin
 from mgpu_kernel.library.language.evaluation import Inline, evaluate, str2func
 from mgpu_kernel.library.objects import saving
 from mgpu_kernel.library.random.twister import Twister

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.files.common import builtin
+from mgpu_kernel.library.files.disk_access import builtin
 from mgpu_kernel.runtime import context, open_files
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.objects.members import viewpoint

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.files.common import builtin, read_text, require_file
+from mgpu_kernel.library.files.disk_access import builtin, read_text, require_file
 from mgpu_kernel.library.files.opening import consume, for_reading
 from mgpu_kernel.library.text.inputs import char_matrix, text_list
 from mgpu_kernel.runtime import primitives as prims

@@ -12,7 +12,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.extras import optional
-from mgpu_kernel.library.files.common import require_file
+from mgpu_kernel.library.files.disk_access import require_file
 from mgpu_kernel.library.host_arrays import flat
 from mgpu_kernel.library.records import property_list
 from mgpu_kernel.runtime.arguments import parse_pairs

@@ -14,7 +14,7 @@ from mgpu_kernel.library.fitting.design import Design, Variable, least_squares, 
 from mgpu_kernel.library.fitting.models import LinearModel, coefficient_tests, confidence_reach
 from mgpu_kernel.library.fitting.solvers import link_of, parse_link
 from mgpu_kernel.library.host_arrays import column, doubles, flat, shaped
-from mgpu_kernel.library.statistics.common import significance
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import bad_data, is_on, leading_options, struct
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import primitives as prims

@@ -13,7 +13,7 @@ from mgpu_kernel.library.fitting.design import Design, Solution, Term, least_squ
 from mgpu_kernel.library.fitting.observations import Dataset
 from mgpu_kernel.library.fitting.solvers import link_of, robust_linear
 from mgpu_kernel.library.host_arrays import column, reals
-from mgpu_kernel.library.statistics.common import significance
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import ReadOnly, bad_data, make_table, struct
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import (

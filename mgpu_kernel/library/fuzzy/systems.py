@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mgpu_kernel.library.arrays.defining import described
-from mgpu_kernel.library.files.common import require_file
+from mgpu_kernel.library.files.disk_access import require_file
 from mgpu_kernel.library.fuzzy.membership import SHAPES, builtin, invalid
 from mgpu_kernel.library.host_arrays import doubles, flat
 from mgpu_kernel.library.records import Record

@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.calculus.common import as_matrix
+from mgpu_kernel.library.calculus.full_or_sparse import as_matrix
 from mgpu_kernel.library.extras import optional
 from mgpu_kernel.library.host_arrays import column, flat
 from mgpu_kernel.library.records import property_list

@@ -14,7 +14,7 @@ from mgpu_kernel.library.host_arrays import doubles, flat
 from mgpu_kernel.library.images.pixels import bad_image, from_unit, in_class_of_image, pixel_range
 from mgpu_kernel.library.operands import anywhere, as_double
 from mgpu_kernel.library.random.streams import draw
-from mgpu_kernel.library.statistics.common import numeric_type
+from mgpu_kernel.library.statistics.reduction_arguments import numeric_type
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.calls import too_many_inputs

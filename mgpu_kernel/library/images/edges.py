@@ -15,7 +15,7 @@ from mgpu_kernel.library.images.filtering import bell, correlated, fspecial, sep
 from mgpu_kernel.library.images.levels import level_counts
 from mgpu_kernel.library.images.morphology import reconstructed, regional_maxima
 from mgpu_kernel.library.images.pixels import bad_image, plane, to_unit
-from mgpu_kernel.library.statistics.common import floating
+from mgpu_kernel.library.statistics.reduction_arguments import floating
 from mgpu_kernel.library.statistics.samples import outputs
 from mgpu_kernel.runtime.arguments import given, match_word, parse_choice, parse_pairs, take_pairs
 from mgpu_kernel.runtime.calls import too_many_inputs

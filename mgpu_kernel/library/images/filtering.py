@@ -24,7 +24,7 @@ from mgpu_kernel.library.images.pixels import (
     to_unit,
 )
 from mgpu_kernel.library.operands import as_double
-from mgpu_kernel.library.statistics.common import floating, resized
+from mgpu_kernel.library.statistics.reduction_arguments import floating, resized
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_ints, parse_pairs, take_pairs
 from mgpu_kernel.runtime.calls import is_function, to_function, too_many_inputs

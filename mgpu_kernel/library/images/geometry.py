@@ -15,7 +15,7 @@ from mgpu_kernel.library.arrays.rearranging import along_axis
 from mgpu_kernel.library.host_arrays import doubles, flat, shaped
 from mgpu_kernel.library.images.pixels import bad_image, in_class_of_image, is_for_host, rounded
 from mgpu_kernel.library.plotting.commands import perform
-from mgpu_kernel.library.statistics.common import floating, resized
+from mgpu_kernel.library.statistics.reduction_arguments import floating, resized
 from mgpu_kernel.library.statistics.samples import outputs
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs, take_pairs

@@ -24,7 +24,7 @@ from mgpu_kernel.library.images.pixels import (
     smallest_unsigned,
     with_axes,
 )
-from mgpu_kernel.library.statistics.common import numeric_type
+from mgpu_kernel.library.statistics.reduction_arguments import numeric_type
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_choice
 from mgpu_kernel.runtime.primitives import m

@@ -28,7 +28,7 @@ from mgpu_kernel.library.images.pixels import (
     plane,
 )
 from mgpu_kernel.library.operands import as_double
-from mgpu_kernel.library.statistics.common import floating
+from mgpu_kernel.library.statistics.reduction_arguments import floating
 from mgpu_kernel.library.statistics.samples import struct
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints, parse_pairs

@@ -11,7 +11,7 @@ import scipy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import pad
 from mgpu_kernel.library.host_arrays import doubles
-from mgpu_kernel.library.statistics.common import numeric_type
+from mgpu_kernel.library.statistics.reduction_arguments import numeric_type
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_ints
 from mgpu_kernel.runtime.primitives import m

@@ -12,7 +12,7 @@ from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.library.images.filtering import bell, separably
 from mgpu_kernel.library.images.levels import level_counts
 from mgpu_kernel.library.images.pixels import bad_image, pixel_range, plane
-from mgpu_kernel.library.statistics.common import floating
+from mgpu_kernel.library.statistics.reduction_arguments import floating
 from mgpu_kernel.library.statistics.samples import struct
 from mgpu_kernel.library.statistics.spread import squared_magnitude
 from mgpu_kernel.library.text.inputs import text_list

@@ -14,7 +14,7 @@ from mgpu_kernel.graphics.properties import row
 from mgpu_kernel.library.fitting.design import Design, Variable, parse_terms, products
 from mgpu_kernel.library.host_arrays import flat
 from mgpu_kernel.library.plotting.commands import perform
-from mgpu_kernel.library.statistics.common import significance
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import bad_data, is_on
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints, parse_pairs

@@ -10,9 +10,9 @@ import scipy
 
 from mgpu_kernel.graphics.properties import row
 from mgpu_kernel.library.host_arrays import column, doubles, flat
-from mgpu_kernel.library.statistics.common import significance
 from mgpu_kernel.library.statistics.laws import Law
 from mgpu_kernel.library.statistics.likelihood import Observations
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import (
     bad_data,
     leading_options,

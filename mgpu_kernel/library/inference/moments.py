@@ -15,7 +15,7 @@ from mgpu_kernel.graphics.properties import row
 from mgpu_kernel.library.host_arrays import doubles, flat
 from mgpu_kernel.library.inference.anova import one_way
 from mgpu_kernel.library.plotting.commands import perform
-from mgpu_kernel.library.statistics.common import significance
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import (
     bad_data,
     grouped_samples,

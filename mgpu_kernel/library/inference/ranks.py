@@ -12,8 +12,8 @@ import scipy
 from mgpu_kernel.errors import unsupported
 from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of, reals
 from mgpu_kernel.library.inference.moments import verdict
-from mgpu_kernel.library.statistics.common import as_columns, from_columns, significance
 from mgpu_kernel.library.statistics.families import family_named
+from mgpu_kernel.library.statistics.reduction_arguments import as_columns, from_columns, significance
 from mgpu_kernel.library.statistics.samples import (
     bad_data,
     leading_options,

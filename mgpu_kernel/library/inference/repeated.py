@@ -15,7 +15,7 @@ from mgpu_kernel.library.fitting.design import Design, Variable, least_squares, 
 from mgpu_kernel.library.fitting.observations import predictor_numbers
 from mgpu_kernel.library.host_arrays import doubles, flat
 from mgpu_kernel.library.inference.comparisons import simultaneous
-from mgpu_kernel.library.statistics.common import significance
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import (
     ReadOnly,
     bad_data,

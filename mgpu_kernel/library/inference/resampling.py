@@ -12,7 +12,7 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.arrays.rearranging import along_axis
 from mgpu_kernel.library.host_arrays import column, flat
 from mgpu_kernel.library.random.streams import draw
-from mgpu_kernel.library.statistics.common import significance
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import bad_data
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_axis, parse_choice, parse_pairs, take_pairs

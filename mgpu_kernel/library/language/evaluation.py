@@ -12,7 +12,7 @@ from pathlib import Path
 from mgpu_kernel.compiler.functions import Script
 from mgpu_kernel.compiler.lower import BINARY
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.files.common import path_of
+from mgpu_kernel.library.files.disk_access import path_of
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.calls import AnonymousHandle, FunctionHandle, Ref, named_handle

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.language.functions import require_handle
+from mgpu_kernel.library.language.calling import require_handle
 from mgpu_kernel.runtime.assignment import check_field_name
 from mgpu_kernel.runtime.calls import FunctionHandle
 from mgpu_kernel.runtime.catching import caught

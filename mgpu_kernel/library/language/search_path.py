@@ -9,7 +9,7 @@ from pathlib import Path
 from mgpu_kernel.compiler.functions import see_functions
 from mgpu_kernel.compiler.scopes import Imports
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.files.common import local_name, path_of
+from mgpu_kernel.library.files.disk_access import local_name, path_of
 from mgpu_kernel.library.language.unsupported import TOPIC as UNSUPPORTED
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice, take_flags

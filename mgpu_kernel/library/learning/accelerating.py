@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mgpu_kernel.library.language.functions import require_handle
+from mgpu_kernel.library.language.calling import require_handle
 from mgpu_kernel.runtime.calls import FunctionHandle
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import Value

@@ -9,8 +9,8 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.containers.elements import names_in
+from mgpu_kernel.library.language.calling import require_handle
 from mgpu_kernel.library.language.equality import equal
-from mgpu_kernel.library.language.functions import require_handle
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.assignment import check_field_name

@@ -9,7 +9,8 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import Shape
-from mgpu_kernel.library.calculus.common import Callback, Options
+from mgpu_kernel.library.calculus.solver_setup import Options
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import doubles, flat, shaped
 from mgpu_kernel.library.optimization.options import wants_hessian
 from mgpu_kernel.library.optimization.progress import Progress

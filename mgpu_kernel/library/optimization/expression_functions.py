@@ -9,7 +9,7 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import pad
-from mgpu_kernel.library.calculus.common import as_matrix
+from mgpu_kernel.library.calculus.full_or_sparse import as_matrix
 from mgpu_kernel.library.host_arrays import flat, shaped
 from mgpu_kernel.library.optimization.expressions import Expression, called, picker, places_of
 from mgpu_kernel.library.optimization.options import builtin

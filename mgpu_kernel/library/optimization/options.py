@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Self
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.calculus.common import Options
 from mgpu_kernel.library.calculus.options import build_options, read_option
+from mgpu_kernel.library.calculus.solver_setup import Options
 from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime.arguments import given, match_word, parse_choice
 from mgpu_kernel.runtime.calls import FunctionHandle, is_function, too_few_inputs

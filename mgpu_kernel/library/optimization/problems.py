@@ -10,7 +10,8 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.calculus.common import LibraryFunction, say
+from mgpu_kernel.library.calculus.solver_setup import say
+from mgpu_kernel.library.calculus.user_functions import LibraryFunction
 from mgpu_kernel.library.host_arrays import column, flat, shaped
 from mgpu_kernel.library.optimization.expressions import (
     Call,

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.calculus.common import as_matrix, dense
+from mgpu_kernel.library.calculus.full_or_sparse import as_matrix, dense
 from mgpu_kernel.library.host_arrays import column, flat, reals
 from mgpu_kernel.library.optimization.derivatives import bounds_of
 from mgpu_kernel.library.optimization.options import solver, solver_arguments

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.calculus.common import Callback, Options, say
+from mgpu_kernel.library.calculus.solver_setup import Options, say
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import doubles, flat
 from mgpu_kernel.library.optimization.options import solver
 from mgpu_kernel.library.plotting.commands import documented, perform

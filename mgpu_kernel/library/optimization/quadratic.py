@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from mgpu_kernel.library.calculus.common import factorize
+from mgpu_kernel.library.calculus.full_or_sparse import factorize
 
 _FLAGS = {"PrimalInfeasible": -2, "DualInfeasible": -3}
 _ATTEMPTS = 3

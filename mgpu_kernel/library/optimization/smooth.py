@@ -10,7 +10,7 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import Shape
-from mgpu_kernel.library.calculus.common import Callback
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals, shaped
 from mgpu_kernel.library.optimization.derivatives import (
     Smooth,

@@ -7,10 +7,10 @@ import math
 from collections.abc import Iterator
 
 from mgpu_kernel.compiler.parfor import ParforSite
+from mgpu_kernel.library.parallel.iteration_streams import IterationStreams, own_streams, take_key
 from mgpu_kernel.library.parallel.iterations import parse_iterations
 from mgpu_kernel.library.parallel.pool import Pool, Pools
 from mgpu_kernel.library.parallel.sharing import SharedLoop
-from mgpu_kernel.library.parallel.streams import IterationStreams, own_streams, take_key
 from mgpu_kernel.library.random.streams import Streams
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.frames import Frame

@@ -14,9 +14,9 @@ from mgpu_kernel.compiler.parfor import ParforSite, Slicing, Step, offset_name, 
 from mgpu_kernel.compiler.statements import StatementWriter
 from mgpu_kernel.compiler.unit import Unit
 from mgpu_kernel.library.parallel import slices
+from mgpu_kernel.library.parallel.iteration_streams import Key, next_key, own_streams, take_key
 from mgpu_kernel.library.parallel.iterations import Iterations
 from mgpu_kernel.library.parallel.pool import Batch, Pool
-from mgpu_kernel.library.parallel.streams import Key, next_key, own_streams, take_key
 from mgpu_kernel.library.parallel.travel import Scope, pack
 from mgpu_kernel.library.parallel.worker import Outcome
 from mgpu_kernel.library.random.streams import Streams

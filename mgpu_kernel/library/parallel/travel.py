@@ -30,8 +30,8 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graphics.objects import Handle
 from mgpu_kernel.library.files.special_states import on_device
+from mgpu_kernel.library.language.calling import Cleanup
 from mgpu_kernel.library.language.evaluation import Inline
-from mgpu_kernel.library.language.functions import Cleanup
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import MISSING, AnonymousHandle, Function, NamedHandle, Ref
 from mgpu_kernel.runtime.frames import Frame

@@ -12,7 +12,7 @@ from mgpu_kernel.graphics.kinds import DEFAULTS
 from mgpu_kernel.graphics.objects import Graphic, Handle
 from mgpu_kernel.graphics.properties import row
 from mgpu_kernel.graphics.thinning import flat
-from mgpu_kernel.library.files.common import path_of
+from mgpu_kernel.library.files.disk_access import path_of
 from mgpu_kernel.library.plotting.commands import builtin, figure_named, perform, word_of
 from mgpu_kernel.library.plotting.shapes import Patch
 from mgpu_kernel.runtime.registry import call_builtin

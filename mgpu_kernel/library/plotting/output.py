@@ -18,7 +18,7 @@ from mgpu_kernel.graphics.objects import Graphic, one_object
 from mgpu_kernel.graphics.properties import lines_of
 from mgpu_kernel.graphics.snapshots import snapshot
 from mgpu_kernel.graphics.thinning import flat
-from mgpu_kernel.library.files.common import path_of
+from mgpu_kernel.library.files.disk_access import path_of
 from mgpu_kernel.library.plotting.commands import builtin, word_of
 from mgpu_kernel.library.plotting.fig_files import write_fig
 from mgpu_kernel.runtime import context

@@ -14,7 +14,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graphics.film import player_html
-from mgpu_kernel.library.files.common import path_of
+from mgpu_kernel.library.files.disk_access import path_of
 from mgpu_kernel.library.plotting.commands import builtin
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import given, parse_choice

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.files.common import require_file
+from mgpu_kernel.library.files.disk_access import require_file
 from mgpu_kernel.library.python.objects import (
     Keywords,
     PyObject,

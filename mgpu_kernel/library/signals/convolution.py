@@ -11,7 +11,7 @@ from mgpu_kernel.backends.cpu.convolution import convolve
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64, Shape, pad
 from mgpu_kernel.library.signals.fourier import fitted, transform
-from mgpu_kernel.library.statistics.common import floating
+from mgpu_kernel.library.statistics.reduction_arguments import floating
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.concatenation import concatenate

@@ -11,7 +11,7 @@ from mgpu_kernel.graph.bare_scipy import lfilter
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of
 from mgpu_kernel.library.signals.structures import is_sections, sections_of
-from mgpu_kernel.library.statistics.common import (
+from mgpu_kernel.library.statistics.reduction_arguments import (
     as_columns,
     floating,
     from_columns,

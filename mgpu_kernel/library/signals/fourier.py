@@ -16,7 +16,12 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph import bare_scipy
 from mgpu_kernel.graph.nodes import C128, F64, Shape
-from mgpu_kernel.library.statistics.common import floating, numeric_type, positions_along, resized
+from mgpu_kernel.library.statistics.reduction_arguments import (
+    floating,
+    numeric_type,
+    positions_along,
+    resized,
+)
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, parse_ints, take_flags, take_pairs

@@ -11,8 +11,8 @@ import scipy
 from mgpu_kernel.graph.nodes import F64, trim
 from mgpu_kernel.library.arrays.finding import invalid_find_limit
 from mgpu_kernel.library.arrays.rearranging import changed_element_count
-from mgpu_kernel.library.sparse.common import as_sparse, floats, general, method, two_dimensional
 from mgpu_kernel.library.sparse.constructors import from_diagonals
+from mgpu_kernel.library.sparse.sparse_operands import as_sparse, floats, general, method, two_dimensional
 from mgpu_kernel.runtime import operators
 from mgpu_kernel.runtime.arguments import parse_axes, parse_axis, parse_choice, parse_ints, parse_size
 from mgpu_kernel.runtime.concatenation import concatenate

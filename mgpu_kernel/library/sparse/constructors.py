@@ -7,7 +7,7 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.graph.nodes import BOOL, F64, Shape
-from mgpu_kernel.library.sparse.common import builtin, floats, general, method, two_dimensional
+from mgpu_kernel.library.sparse.sparse_operands import builtin, floats, general, method, two_dimensional
 from mgpu_kernel.runtime.arguments import parse_ints, parse_size, parse_template
 from mgpu_kernel.runtime.calls import to_function, too_few_inputs
 from mgpu_kernel.runtime.primitives import is_small

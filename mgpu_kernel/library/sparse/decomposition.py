@@ -14,7 +14,8 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.algebra import factors as dense
 from mgpu_kernel.library.algebra import orthogonal, resident
-from mgpu_kernel.library.algebra.common import (
+from mgpu_kernel.library.algebra.factors import Factors, LeastSquares, check_rows
+from mgpu_kernel.library.algebra.matrix_checks import (
     EPS,
     adjoint,
     builtin,
@@ -22,11 +23,10 @@ from mgpu_kernel.library.algebra.common import (
     matrix,
     not_positive_definite,
 )
-from mgpu_kernel.library.algebra.factors import Factors, LeastSquares, check_rows
 from mgpu_kernel.library.algebra.singular import pinv, rank
 from mgpu_kernel.library.algebra.solve import cholesky_factors
 from mgpu_kernel.library.sparse import factors as sparse
-from mgpu_kernel.library.sparse.common import floats
+from mgpu_kernel.library.sparse.sparse_operands import floats
 from mgpu_kernel.runtime import operators
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, take_pairs

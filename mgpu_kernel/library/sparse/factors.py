@@ -9,7 +9,6 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.graph.nodes import Shape
-from mgpu_kernel.library.algebra.common import EPS
 from mgpu_kernel.library.algebra.factors import (
     LU,
     BandedCholesky,
@@ -19,8 +18,9 @@ from mgpu_kernel.library.algebra.factors import (
     band_factors,
     pivot_ratio,
 )
-from mgpu_kernel.library.sparse.common import is_hermitian
+from mgpu_kernel.library.algebra.matrix_checks import EPS
 from mgpu_kernel.library.sparse.patterns import Band, Pattern, pattern_of
+from mgpu_kernel.library.sparse.sparse_operands import is_hermitian
 from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.reuse import reused
 from mgpu_kernel.runtime.sparse import Sparse, compressed, storage

@@ -12,7 +12,7 @@ import scipy
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.algebra.matrices import order_of
 from mgpu_kernel.library.sparse.arrays import kronecker
-from mgpu_kernel.library.sparse.common import builtin
+from mgpu_kernel.library.sparse.sparse_operands import builtin
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, take_flags
 from mgpu_kernel.runtime.sparse import Sparse, storage

@@ -10,10 +10,10 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.algebra.common import check_square
+from mgpu_kernel.library.algebra.matrix_checks import check_square
 from mgpu_kernel.library.sparse import crout
 from mgpu_kernel.library.sparse.arrays import triangle
-from mgpu_kernel.library.sparse.common import builtin, floats
+from mgpu_kernel.library.sparse.sparse_operands import builtin, floats
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs
 from mgpu_kernel.runtime.sparse import Sparse, compressed, storage

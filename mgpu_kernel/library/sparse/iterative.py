@@ -13,12 +13,12 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.algebra import factors as dense
 from mgpu_kernel.library.algebra import resident
-from mgpu_kernel.library.algebra.common import adjoint, matrix
+from mgpu_kernel.library.algebra.matrix_checks import adjoint, matrix
 from mgpu_kernel.library.sparse import factors as sparse
 from mgpu_kernel.library.sparse import krylov
-from mgpu_kernel.library.sparse.common import builtin, floats
 from mgpu_kernel.library.sparse.iteration import SINGULAR, Outcome, Run, SingularPreconditioner
 from mgpu_kernel.library.sparse.krylov import EPS, Apply, System
+from mgpu_kernel.library.sparse.sparse_operands import builtin, floats
 from mgpu_kernel.library.sparse.vectors import Held, Vector, is_finite, length, on_host
 from mgpu_kernel.runtime import context, operators
 from mgpu_kernel.runtime import primitives as prims

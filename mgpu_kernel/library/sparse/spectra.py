@@ -11,13 +11,13 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.library.algebra.common import check_square, matrix, rank_tolerance
 from mgpu_kernel.library.algebra.eigen import eigensystem
+from mgpu_kernel.library.algebra.matrix_checks import check_square, matrix, rank_tolerance
 from mgpu_kernel.library.algebra.singular import decompose
-from mgpu_kernel.library.sparse.common import builtin, floats, is_hermitian
 from mgpu_kernel.library.sparse.constructors import speye
 from mgpu_kernel.library.sparse.factors import factorize, full_copy, super_lu
 from mgpu_kernel.library.sparse.iterative import as_callback
+from mgpu_kernel.library.sparse.sparse_operands import builtin, floats, is_hermitian
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints, parse_pairs
 from mgpu_kernel.runtime.calls import is_function, too_few_inputs

@@ -12,11 +12,11 @@ import scipy
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.host_arrays import column, flat
-from mgpu_kernel.library.statistics.common import (
+from mgpu_kernel.library.statistics.moving import of_rows, sample_points, window_places
+from mgpu_kernel.library.statistics.reduction_arguments import (
     as_columns,
     from_columns,
 )
-from mgpu_kernel.library.statistics.moving import of_rows, sample_points, window_places
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, match_word, parse_axis, parse_choice, take_pairs
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs

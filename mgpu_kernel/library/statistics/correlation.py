@@ -12,11 +12,11 @@ import scipy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import special
 from mgpu_kernel.library.host_arrays import column, doubles, in_class_of
-from mgpu_kernel.library.statistics.common import (
+from mgpu_kernel.library.statistics.rank_correlation import kendall, spearman_tails
+from mgpu_kernel.library.statistics.reduction_arguments import (
     floating,
     significance,
 )
-from mgpu_kernel.library.statistics.rank_correlation import kendall, spearman_tails
 from mgpu_kernel.library.statistics.samples import mid_ranks, parse_tail, tail_probability
 from mgpu_kernel.library.statistics.spread import square_root, squared_magnitude, variance_divisor
 from mgpu_kernel.library.statistics.totals import average, total

@@ -11,9 +11,9 @@ import scipy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.library.plotting.commands import perform
-from mgpu_kernel.library.statistics.common import significance
 from mgpu_kernel.library.statistics.families import Form
 from mgpu_kernel.library.statistics.likelihood import Observations
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import bad_data, is_on
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs
 from mgpu_kernel.runtime.registry import topic

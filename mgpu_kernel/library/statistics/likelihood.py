@@ -12,8 +12,8 @@ import scipy
 from mgpu_kernel.errors import unsupported
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals
-from mgpu_kernel.library.statistics.common import significance
 from mgpu_kernel.library.statistics.families import Family, Form, family_named
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import bad_data
 from mgpu_kernel.runtime.arguments import given, match_word, parse_pairs
 from mgpu_kernel.runtime.calls import to_function

@@ -16,7 +16,8 @@ from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.graph.nodes import pad
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.host_arrays import flat
-from mgpu_kernel.library.statistics.common import (
+from mgpu_kernel.library.statistics.order import median_along
+from mgpu_kernel.library.statistics.reduction_arguments import (
     as_columns,
     floating,
     from_columns,
@@ -25,7 +26,6 @@ from mgpu_kernel.library.statistics.common import (
     resized,
     take_nan_flag,
 )
-from mgpu_kernel.library.statistics.order import median_along
 from mgpu_kernel.library.statistics.spread import square_root, squared_magnitude, variance_divisor
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_axis, parse_choice, take_pairs

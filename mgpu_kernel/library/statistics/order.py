@@ -9,7 +9,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64
-from mgpu_kernel.library.statistics.common import (
+from mgpu_kernel.library.statistics.reduction_arguments import (
     as_columns,
     count_of,
     from_columns,

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.library.arrays.defining import described
-from mgpu_kernel.library.calculus.common import Callback
+from mgpu_kernel.library.calculus.user_functions import Callback
 from mgpu_kernel.library.host_arrays import flat
 from mgpu_kernel.library.random.streams import draw, numpy_generator
 from mgpu_kernel.library.records import Record

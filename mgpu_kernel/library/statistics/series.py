@@ -13,7 +13,7 @@ from mgpu_kernel.library.fitting.design import least_squares
 from mgpu_kernel.library.host_arrays import column, doubles, flat, reals
 from mgpu_kernel.library.plotting.commands import perform
 from mgpu_kernel.library.random.streams import draw
-from mgpu_kernel.library.statistics.common import significance
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import bad_data, leading_options
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_ints, parse_pairs
 from mgpu_kernel.runtime.registry import call_builtin, topic

@@ -7,8 +7,8 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.host_arrays import column, doubles, flat, in_class_of
 from mgpu_kernel.library.statistics.cleaning import leading_method
-from mgpu_kernel.library.statistics.common import as_columns, from_columns, take_nan_flag
 from mgpu_kernel.library.statistics.moving import sample_points, window_places, window_reach
+from mgpu_kernel.library.statistics.reduction_arguments import as_columns, from_columns, take_nan_flag
 from mgpu_kernel.runtime.arguments import parse_axis, take_pairs
 from mgpu_kernel.runtime.calls import too_many_inputs
 from mgpu_kernel.runtime.registry import call_builtin, topic

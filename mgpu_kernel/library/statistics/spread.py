@@ -10,7 +10,9 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.arrays.defining import described
-from mgpu_kernel.library.statistics.common import (
+from mgpu_kernel.library.statistics.extremes import extreme
+from mgpu_kernel.library.statistics.order import iqr, median_along
+from mgpu_kernel.library.statistics.reduction_arguments import (
     count_of,
     floating,
     numeric_type,
@@ -19,8 +21,6 @@ from mgpu_kernel.library.statistics.common import (
     small_reduction,
     take_nan_flag,
 )
-from mgpu_kernel.library.statistics.extremes import extreme
-from mgpu_kernel.library.statistics.order import iqr, median_along
 from mgpu_kernel.library.statistics.samples import outputs
 from mgpu_kernel.library.statistics.totals import average, total
 from mgpu_kernel.runtime import primitives as prims

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.library.host_arrays import column, doubles, flat
-from mgpu_kernel.library.statistics.common import significance
+from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import (
     Grouping,
     all_groups,

@@ -10,7 +10,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL, C128, F64
-from mgpu_kernel.library.statistics.common import (
+from mgpu_kernel.library.statistics.reduction_arguments import (
     Reduction,
     as_columns,
     count_of,

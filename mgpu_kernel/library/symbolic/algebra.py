@@ -22,8 +22,7 @@ from mgpu_kernel.library.symbolic.expressions import (
     variables_of,
 )
 from mgpu_kernel.library.symbolic.simplifying import shortest_form, sums_of_angles
-from mgpu_kernel.library.symbolic.units import unit_convert, with_units_cancelled
-from mgpu_kernel.library.symbolic.value import (
+from mgpu_kernel.library.symbolic.sym_values import (
     Sym,
     Tabulated,
     as_data,
@@ -33,6 +32,7 @@ from mgpu_kernel.library.symbolic.value import (
     scalar,
     substituted,
 )
+from mgpu_kernel.library.symbolic.units import unit_convert, with_units_cancelled
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs, take_pairs
 from mgpu_kernel.runtime.primitives import truth

@@ -13,7 +13,7 @@ from mgpu_kernel.library.symbolic.assumptions import knowing
 from mgpu_kernel.library.symbolic.elementwise import apply, on_equations
 from mgpu_kernel.library.symbolic.expressions import Expr, is_condition, sp
 from mgpu_kernel.library.symbolic.numbers import as_number, holds
-from mgpu_kernel.library.symbolic.value import Sym, as_sym, builtin, leader
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_sym, builtin, leader
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_axes, parse_axis, parse_choice
 from mgpu_kernel.runtime.registry import call_builtin

@@ -20,7 +20,7 @@ from mgpu_kernel.library.symbolic.expressions import (
     variables_of,
 )
 from mgpu_kernel.library.symbolic.numbers import holds
-from mgpu_kernel.library.symbolic.value import Sym, as_sym, builtin, row
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_sym, builtin, row
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs

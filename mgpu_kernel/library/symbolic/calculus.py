@@ -21,7 +21,7 @@ from mgpu_kernel.library.symbolic.expressions import (
 )
 from mgpu_kernel.library.symbolic.integration import generic, integrate
 from mgpu_kernel.library.symbolic.numbers import approximate
-from mgpu_kernel.library.symbolic.value import (
+from mgpu_kernel.library.symbolic.sym_values import (
     Sym,
     Symfun,
     as_sym,

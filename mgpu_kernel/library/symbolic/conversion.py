@@ -12,7 +12,7 @@ from mgpu_kernel.library.symbolic.creation import read
 from mgpu_kernel.library.symbolic.elementwise import as_strings
 from mgpu_kernel.library.symbolic.expressions import failure, sp
 from mgpu_kernel.library.symbolic.numbers import Precision, approximate, as_number, digits_now
-from mgpu_kernel.library.symbolic.value import Sym, as_sym, builtin
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_sym, builtin
 from mgpu_kernel.runtime import context, printf
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.primitives import truth

@@ -14,7 +14,7 @@ from mgpu_kernel.library.symbolic.assumptions import SETS, add_assumptions, assu
 from mgpu_kernel.library.symbolic.elementwise import FUNCTIONS
 from mgpu_kernel.library.symbolic.expressions import Expr, failure, sp, symbol, unknown_function
 from mgpu_kernel.library.symbolic.numbers import GUARD_DIGITS, decimal, digits_now
-from mgpu_kernel.library.symbolic.value import Sym, Symfun, as_sym, as_variables, builtin, row, scalar
+from mgpu_kernel.library.symbolic.sym_values import Sym, Symfun, as_sym, as_variables, builtin, row, scalar
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice, parse_size

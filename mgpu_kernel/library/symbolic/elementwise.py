@@ -21,7 +21,7 @@ from mgpu_kernel.library.symbolic.expressions import (
     sp,
 )
 from mgpu_kernel.library.symbolic.printing import Text
-from mgpu_kernel.library.symbolic.value import Sym, as_sym, broadcast, builtin, leader
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_sym, broadcast, builtin, leader
 from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.values import StringArray, Value, normalize, to_floats
 

@@ -32,7 +32,7 @@ from mgpu_kernel.library.symbolic.matrices import (
 )
 from mgpu_kernel.library.symbolic.numbers import GUARD_DIGITS, approximate, as_number, digits_now
 from mgpu_kernel.library.symbolic.polynomial_systems import Solution, distinct, factors_of, rational_solutions
-from mgpu_kernel.library.symbolic.value import Sym, as_data, as_sym, builtin, column, row, variable
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_data, as_sym, builtin, column, row, variable
 from mgpu_kernel.runtime.arguments import take_pairs
 from mgpu_kernel.runtime.primitives import truth
 from mgpu_kernel.runtime.registry import call_builtin

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mgpu_kernel.errors import ParseError
 from mgpu_kernel.library.symbolic import printing
 from mgpu_kernel.library.symbolic.expressions import failure, symbol
-from mgpu_kernel.library.symbolic.value import Sym, as_data, as_sym
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_data, as_sym
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.display import shows_richly
 from mgpu_kernel.runtime.registry import call_builtin, topic

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from mgpu_kernel.graphics.objects import Handle
-from mgpu_kernel.library.files.common import path_of, write_bytes
+from mgpu_kernel.library.files.disk_access import path_of, write_bytes
 from mgpu_kernel.library.language.evaluation import Inline, evaluate
 from mgpu_kernel.library.symbolic.expressions import Expr, failure, residual, sp, symbol, variables_of
 from mgpu_kernel.library.symbolic.printing import Code, Text
-from mgpu_kernel.library.symbolic.value import Sym, Symfun, as_sym, as_variables, builtin, row
+from mgpu_kernel.library.symbolic.sym_values import Sym, Symfun, as_sym, as_variables, builtin, row
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import take_pairs

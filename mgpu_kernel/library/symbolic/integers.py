@@ -8,7 +8,7 @@ from typing import Any
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.symbolic.elementwise import apply
 from mgpu_kernel.library.symbolic.expressions import Expr, failure, sp
-from mgpu_kernel.library.symbolic.value import Sym, as_sym, builtin, row, scalar
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_sym, builtin, row, scalar
 from mgpu_kernel.runtime.values import Value
 
 

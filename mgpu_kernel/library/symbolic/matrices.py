@@ -13,8 +13,7 @@ from mgpu_kernel.library.symbolic.arrays import add
 from mgpu_kernel.library.symbolic.assumptions import knowing
 from mgpu_kernel.library.symbolic.expressions import Expr, failure, sp
 from mgpu_kernel.library.symbolic.numbers import approximate, as_number, digits_now
-from mgpu_kernel.library.symbolic.unsolved_roots import number_root_class, root_class
-from mgpu_kernel.library.symbolic.value import (
+from mgpu_kernel.library.symbolic.sym_values import (
     Sym,
     as_data,
     as_sym,
@@ -25,6 +24,7 @@ from mgpu_kernel.library.symbolic.value import (
     scalar,
     variable,
 )
+from mgpu_kernel.library.symbolic.unsolved_roots import number_root_class, root_class
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Value, is_text, object_array

@@ -21,8 +21,8 @@ from mgpu_kernel.library.symbolic.expressions import (
     with_derivatives_taken,
 )
 from mgpu_kernel.library.symbolic.integration import integrate
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_sym, builtin, column
 from mgpu_kernel.library.symbolic.transforms import inverse_laplace_of, laplace_of
-from mgpu_kernel.library.symbolic.value import Sym, as_sym, builtin, column
 from mgpu_kernel.runtime.arguments import take_pairs
 from mgpu_kernel.runtime.primitives import truth
 from mgpu_kernel.runtime.values import Value, is_text, to_str

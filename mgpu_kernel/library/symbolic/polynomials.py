@@ -18,7 +18,7 @@ from mgpu_kernel.library.symbolic.expressions import (
 )
 from mgpu_kernel.library.symbolic.matrices import in_order, numeric_roots, polynomial_roots
 from mgpu_kernel.library.symbolic.numbers import approximate, digits_now
-from mgpu_kernel.library.symbolic.value import (
+from mgpu_kernel.library.symbolic.sym_values import (
     Sym,
     as_sym,
     as_variables,

@@ -7,7 +7,7 @@ from mgpu_kernel.library.symbolic.equations import solve_exactly
 from mgpu_kernel.library.symbolic.expressions import Expr, failure, nearest_x, sp, symbol, variables_of
 from mgpu_kernel.library.symbolic.integration import integrate
 from mgpu_kernel.library.symbolic.matrices import polynomial_roots
-from mgpu_kernel.library.symbolic.value import (
+from mgpu_kernel.library.symbolic.sym_values import (
     Sym,
     as_sym,
     as_variables,

@@ -9,7 +9,7 @@ from mgpu_kernel.library.symbolic.assumptions import knowing
 from mgpu_kernel.library.symbolic.expressions import Expr, is_unknown_call, nearest_x, on_sides, sp, symbol
 from mgpu_kernel.library.symbolic.integration import integrate
 from mgpu_kernel.library.symbolic.matrices import numeric_roots, polynomial_roots
-from mgpu_kernel.library.symbolic.value import Sym, as_data, as_sym, broadcast, builtin
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_data, as_sym, broadcast, builtin
 from mgpu_kernel.runtime.values import Value
 
 Transform = Callable[[Expr, Expr, Expr], Expr]

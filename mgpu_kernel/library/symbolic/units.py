@@ -11,7 +11,7 @@ from mgpu_kernel.library.extras import optional
 from mgpu_kernel.library.symbolic.creation import read
 from mgpu_kernel.library.symbolic.expressions import Expr, failure, sp
 from mgpu_kernel.library.symbolic.printing import Text
-from mgpu_kernel.library.symbolic.value import Sym, as_sym, builtin, row, scalar
+from mgpu_kernel.library.symbolic.sym_values import Sym, as_sym, builtin, row, scalar
 from mgpu_kernel.library.text.inputs import text_list
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice, take_flags, take_pairs

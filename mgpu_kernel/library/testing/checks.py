@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from mgpu_kernel.library.containers.elements import names_in
+from mgpu_kernel.library.language.calling import require_handle
 from mgpu_kernel.library.language.classes import class_name, is_of_class
-from mgpu_kernel.library.language.functions import require_handle
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.catching import caught

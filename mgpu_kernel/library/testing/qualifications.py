@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mgpu_kernel.library.language.functions import require_handle
+from mgpu_kernel.library.language.calling import require_handle
 from mgpu_kernel.library.testing import checks
 from mgpu_kernel.library.testing.comparing import Tolerance, difference
 from mgpu_kernel.library.testing.constraints import Elements, objection_of

@@ -13,7 +13,7 @@ from mgpu_kernel.compiler.folders import qualified_name
 from mgpu_kernel.compiler.functions import Script, UserFunction
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.containers.elements import names_in
-from mgpu_kernel.library.language.functions import require_handle
+from mgpu_kernel.library.language.calling import require_handle
 from mgpu_kernel.library.testing import groups
 from mgpu_kernel.library.testing.groups import TEST_CASE, Test
 from mgpu_kernel.runtime import context

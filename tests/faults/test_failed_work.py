@@ -53,7 +53,9 @@ def test_overwriting_a_result_keeps_memory_flat(gpu, device):
 
 
 def test_a_long_chain_and_many_cells_keep_memory_flat(make_session, monkeypatch):
-    monkeypatch.setattr("mgpu_kernel.backends.cpu.heat.WARM_SECONDS", math.inf)  # compiled kernels are kept
+    monkeypatch.setattr(
+        "mgpu_kernel.backends.cpu.hotness.WARM_SECONDS", math.inf
+    )  # compiled kernels are kept
     session = make_session("cpu", plan="on", loops="never")
 
     def held_after(first):

@@ -13,8 +13,15 @@ from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.graph.nodes import F64, complex_type, real_type
 from mgpu_kernel.library.algebra import resident
-from mgpu_kernel.library.algebra.common import EPS, adjoint, builtin, check_floating, is_hermitian, square
 from mgpu_kernel.library.algebra.eigen import eigensystem
+from mgpu_kernel.library.algebra.matrix_checks import (
+    EPS,
+    adjoint,
+    builtin,
+    check_floating,
+    is_hermitian,
+    square,
+)
 from mgpu_kernel.library.operands import anywhere, constant
 from mgpu_kernel.runtime import operators
 from mgpu_kernel.runtime import primitives as prims

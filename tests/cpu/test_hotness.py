@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from mgpu_kernel.backends.cpu import heat
+from mgpu_kernel.backends.cpu import hotness
 from mgpu_kernel.graph import nodes
 from mgpu_kernel.graph.kernel import Kernel
 
@@ -28,14 +28,14 @@ def gauge(operation, size):
     x = nodes.data(np.zeros((size, 1), np.float32))
     first = nodes.Node("map", (x,), x.shape, x.dtype, (operation,))
     second = nodes.Node("map", (first, x), x.shape, x.dtype, ("times",))
-    return heat.Gauge(Kernel("elementwise", [second], {first, second}, {x}))
+    return hotness.Gauge(Kernel("elementwise", [second], {first, second}, {x}))
 
 
 def test_work_done_pays_for_compiling_and_other_sizes_share_the_code():
     cold = gauge("fix", 1 << 17)
-    assert cold.native() is None and cold.seconds() == heat.numpy_seconds(cold.kernel)
+    assert cold.native() is None and cold.seconds() == hotness.numpy_seconds(cold.kernel)
     cold.ran_on_numpy(3000)
-    assert cold.native(ahead=1e-3) is not None and cold.seconds() < heat.numpy_seconds(cold.kernel)
+    assert cold.native(ahead=1e-3) is not None and cold.seconds() < hotness.numpy_seconds(cold.kernel)
     assert gauge("fix", 1_400_001).native() is not None
     small = gauge("fix", 140_001)  # one run of it takes less time than writing its program
     assert small.native() is None and any(small.native() is not None for _ in range(5))

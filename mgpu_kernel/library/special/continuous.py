@@ -12,7 +12,7 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import special
 from mgpu_kernel.graph.nodes import real_type
 from mgpu_kernel.library.special import resident_bessel
-from mgpu_kernel.library.statistics.common import floating
+from mgpu_kernel.library.statistics.reduction_arguments import floating
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, take_flags
 from mgpu_kernel.runtime.primitives import m
