@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import io
 import math
@@ -12,10 +13,9 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import NoReturn, TextIO
 
 from mgpu_kernel import MatlabError, Session
-from mgpu_kernel.backends.gpu.startup import starter
 from mgpu_kernel.engine.plan import Plan
 from mgpu_kernel.engine.settings import CHOICES
 from mgpu_kernel.errors import ExitStatus
@@ -222,15 +222,17 @@ def main(words: Sequence[str] | None = None) -> int:
         terminal.flush()
 
 
-def command() -> int:
-    """As a process of its own, which need not search for garbage among its modules, or as it ends."""
+def command() -> NoReturn:
+    """As a process of its own, which need not search for garbage among its modules, or take them apart.
+
+    Nor does it wait for a GPU that is starting or for code that is being compiled, since nothing will use them.
+    """
     gc.freeze()
     status = main()
-    if starter.is_starting:  # which nothing will use, and Python would wait for
-        os._exit(status)
-    gc.freeze()
-    return status
+    atexit._run_exitfuncs()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":
-    sys.exit(command())
+    command()

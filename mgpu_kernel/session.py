@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mgpu_kernel import editing, interrupts, library, overview
+from mgpu_kernel import interrupts, library
 from mgpu_kernel.backends.gpu.capabilities import DeviceLost
 from mgpu_kernel.backends.gpu.startup import Speed
 from mgpu_kernel.compiler.catalog import Catalog
@@ -33,6 +33,9 @@ from mgpu_kernel.runtime.catching import as_matlab_error, caught
 from mgpu_kernel.runtime.context import Console
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.lost_variables import report_losses
+
+if TYPE_CHECKING:
+    from mgpu_kernel import editing, overview
 
 _ONE_RUN_AT_A_TIME = threading.RLock()
 _YOUNG_OBJECTS = 10_000  # between two searches for cycles
@@ -220,26 +223,36 @@ class Session:
 
     def complete(self, code: str, cursor: int) -> editing.Completions:
         """The variables, functions, fields or files that the text before the cursor could become."""
+        from mgpu_kernel import editing
+
         with self.active() as active:
             return editing.complete(active, code, cursor)
 
     def describe(self, code: str, cursor: int) -> str:
         """Help on the function or variable at the cursor; empty if there is none."""
+        from mgpu_kernel import editing
+
         with self.active() as active:
             return editing.describe(active, code, cursor)
 
     def completeness(self, code: str) -> str:
         """Whether typed text is "complete", "incomplete" or "invalid"."""
+        from mgpu_kernel import editing
+
         with self.active() as active:
             return editing.completeness(active, code)
 
     def workspace(self) -> overview.Workspace:
         """Each variable's size, class and place, and the memory in use."""
+        from mgpu_kernel import overview
+
         with self.active() as active:
             return overview.workspace(active)
 
     def peak_speed(self) -> Speed | None:
         """The GPU's measured bandwidth and FLOP/s, if it has started."""
+        from mgpu_kernel import overview
+
         with self.active() as active:
             return overview.peak_speed(active.engine)
 

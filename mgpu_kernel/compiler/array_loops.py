@@ -71,7 +71,8 @@ class ArrayLoop:
     def fail(self, why: str, *, for_good: bool = False) -> None:
         engine = context.active.engine
         has_learnt, self._lessons_used = self.lessons.count > self._lessons_used, self.lessons.count
-        is_final = for_good or (engine.is_left_to_regions and not has_learnt)
+        is_first_trip = not (self.site.trips or self.failures)  # which often gives variables their classes
+        is_final = for_good or (engine.is_left_to_regions and not (has_learnt or is_first_trip))
         self.failures = _MOST_FAILURES if is_final else self.failures + 1
         if self.has_given_up and not engine.is_left_to_regions:
             engine.journal.note(f"The loop at {self.site.place} was not replayed. {why}")

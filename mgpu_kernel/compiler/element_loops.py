@@ -101,7 +101,7 @@ class ElementLoop:
         if self._unreplayed > _MOST_UNREPLAYED_ON_CPU and work * _NATIVE_SECONDS < _BUILD_SECONDS:
             self.is_taken = False
             return False
-        return work >= _LEAST_WORK and work * context.active.state(Demand).entries >= _LEAST_CPU_WORK
+        return work >= _LEAST_WORK and work * context.active.engine.entries >= _LEAST_CPU_WORK
 
     def _has_gpu_arrays(self, frame: Frame) -> bool:
         names = self.site.names

@@ -8,19 +8,19 @@ and Tilde. All others are replaced by the nodes here.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from mgpu_kernel.syntax import tree
-from mgpu_kernel.syntax.tree import Expr, Stmt
+from mgpu_kernel.syntax.tree import Expr, Stmt, node_class
 
 
-@dataclass(slots=True)
+@node_class
 class Constant(Expr):
     value: Any
 
 
-@dataclass(slots=True)
+@node_class
 class Variable(Expr):
     """A name. While it holds no value it means a function, which only running can tell.
 
@@ -32,7 +32,7 @@ class Variable(Expr):
     home: str
 
 
-@dataclass(slots=True)
+@node_class
 class Operator(Expr):
     """An operator by its function's name: plus, mtimes, uminus, not, ctranspose..."""
 
@@ -40,7 +40,7 @@ class Operator(Expr):
     operands: list[Expr]
 
 
-@dataclass(slots=True)
+@node_class
 class Chain(Expr):
     """A very long `a + b - c ...`, kept flat."""
 
@@ -48,7 +48,7 @@ class Chain(Expr):
     operands: list[Expr]
 
 
-@dataclass(slots=True)
+@node_class
 class ShortCircuit(Expr):
     """`&&` ("and") or `||` ("or") over two operands or more."""
 
@@ -56,7 +56,7 @@ class ShortCircuit(Expr):
     operands: list[Expr]
 
 
-@dataclass(slots=True)
+@node_class
 class Closure(Expr):
     """An anonymous function. `captures` are its free names, as the code around it sees them."""
 
@@ -66,7 +66,7 @@ class Closure(Expr):
     text: str
 
 
-@dataclass(slots=True)
+@node_class
 class MemberHandle(Expr):
     """`@a.b`: a `method` bound to the object if `a` is a variable, and otherwise the `function` of that name."""
 
@@ -75,7 +75,7 @@ class MemberHandle(Expr):
     function: tree.Handle
 
 
-@dataclass(slots=True)
+@node_class
 class Evaluate(Stmt):
     """An expression as a statement: it sets `ans`, unless it is a variable's bare name."""
 
@@ -83,7 +83,7 @@ class Evaluate(Stmt):
     echo: bool
 
 
-@dataclass(slots=True)
+@node_class
 class Delete(Stmt):
     """`target = []`, where the target ends in parentheses."""
 

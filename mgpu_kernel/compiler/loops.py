@@ -42,7 +42,6 @@ class Demand:
     """The work that nests have had, and will have."""
 
     seconds = 0.0  # that they have spent on the CPU for want of a running GPU
-    entries = 1.0  # how many times the loops that are running will come to this point
 
 
 class LoopSite:
@@ -92,8 +91,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
     burst, spent, shown, is_raised = 1, 0.0, False, False
     is_inside_loop, is_open = around.count > 0, total - done > 1 and not tier.is_refused
     tier.entries += 1
-    demand = context.active.state(Demand)
-    entries, own_entries = demand.entries, total if total < math.inf else TRIPS_OF_A_WHILE
+    entries, own_entries = engine.entries, total if total < math.inf else TRIPS_OF_A_WHILE
     try:
         around.count += is_open
         while done < total:
@@ -118,11 +116,12 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             # The clock sets a burst's length, but no burst runs past the trip at which the tier is to be asked.
             until_look = tier.next_look - tier.runs if mode != "never" else burst
             first, stop = int(done), int(min(done + max(min(burst, until_look), 1), total))
+            engine.entries = entries * own_entries
             if mode == "auto" and (tier.makes_nodes or not tier.runs):
                 _store_arrays(site, frame)
                 is_raised = is_raised or site.threshold.try_raising(engine)
             site.threshold.begin_trip(engine)
-            made, demand.entries = engine.made, entries * own_entries
+            made = engine.made
             interpreting, k = time.perf_counter(), first  # an interrupt may come before the first trip
             try:
                 for k in range(first, stop):
@@ -132,7 +131,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
                         site.threshold.end_trip(engine, may_be_replayed=not site.arrays.has_given_up)
                         break
             finally:
-                now, demand.entries = time.perf_counter(), entries
+                now, engine.entries = time.perf_counter(), entries
                 site.seconds += now - interpreting
                 tier.runs += k + 1 - first
                 if is_racing:
@@ -144,7 +143,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             if spent > PROGRESS_AFTER:
                 shown = show_progress(site, trips, done)
     finally:
-        around.count -= is_open
+        around.count, engine.entries = around.count - is_open, entries
         if is_raised:
             site.threshold.restore(engine)
         if shown:

@@ -6,7 +6,6 @@ A loop that keeps waiting for the GPU, or that gives it too little at a time, sp
 from __future__ import annotations
 
 import math
-import statistics
 from collections import deque
 
 from mgpu_kernel.compiler.tiers import LoopTier
@@ -32,7 +31,7 @@ class Race:
     @property
     def _usual(self) -> float:
         """The seconds of a trip that is not native."""
-        return statistics.median(self._latest)
+        return sorted(self._latest)[len(self._latest) // 2]
 
     def ran(self, trips: float, seconds: float, left: float) -> None:
         """Count some trips, after which so many are left."""

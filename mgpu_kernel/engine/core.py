@@ -99,6 +99,7 @@ class Engine:
         self.speculation: Speculation | None = None
         self.made = self.made_elements = 0  # how many large nodes it has made, and their sizes added up
         self.scheduled = 0  # how often it has computed some
+        self.entries = 1.0  # how many times the loops that are running will come to this point
         self.key, self.stream = (0, 0), 0  # of the Philox generator
         self.supply: Supply | None = None
         self.locate: Callable[[], Site | None] = lambda: None  # where the user's code now stands

@@ -113,17 +113,14 @@ class Execution:
         began = time.perf_counter()
         base = kernel.base
         if base is None:
-            results = runner.run(kernel, fetch, None)
+            results = runner.run(kernel, fetch, None, self.engine.entries)
             self._commit(kernel, "host", results)
         else:
             spare = self._is_dead(kernel) and holds_attribute_alone(base, "host")
             spare = spare and owns_memory(fetch(base)) and fetch(base).flags.f_contiguous
             with shield:
-                self._commit(
-                    kernel,
-                    "host",
-                    runner.run(kernel, fetch, fetch(base) if spare else fetch(base).copy(order="F")),
-                )
+                own = fetch(base) if spare else fetch(base).copy(order="F")
+                self._commit(kernel, "host", runner.run(kernel, fetch, own, self.engine.entries))
         op.seconds = (op.seconds or 0.0) + time.perf_counter() - began
 
     # The GPU

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
-from mgpu_kernel.graph.kernel import Kernel, geometry, is_parameter, own_cost
+from mgpu_kernel.graph.kernel import Kernel, geometry, is_parameter, is_whole_test, own_cost
 from mgpu_kernel.graph.nodes import FUSABLE, VIEWS, Node, ancestry, do_nest, strides
 from mgpu_kernel.graph.outline import Memo, Outline
 
@@ -381,6 +381,10 @@ class _Scheduler:
         inputs = set(reached) - body
         return Kernel(kind, [node], body, inputs, self.stored[node], refusal), inputs - shifted
 
+    def _rides_along(self, reduction: Node) -> bool:
+        """Nested loops can test all their elements while they reduce along any axes."""
+        return self.target.loops and is_whole_test(reduction)
+
     def _joins(self, kernel: Kernel, other: Kernel) -> bool:
         if not {kernel.kind, other.kind} <= {"elementwise", "reduce"} or kernel.refusal != other.refusal:
             return False
@@ -400,7 +404,8 @@ class _Scheduler:
         ):
             return False
         if other.kind == "reduce" and reductions:
-            if len(reductions) == _MOST_REDUCTIONS or geometry(reductions[0]) != geometry(node):
+            layouts = {geometry(each) for each in (*reductions, node) if not self._rides_along(each)}
+            if len(reductions) == _MOST_REDUCTIONS or len(layouts) > 1:
                 return False
         elif not rides and not kernel.body & other.body and not (kernel.inputs | kernel.body) & other.inputs:
             if other.kind != kernel.kind or kernel.outputs[0].shape != node.shape:

@@ -49,6 +49,11 @@ def geometry(reduction: Node) -> tuple[int, int, int]:
     return math.prod(shape[:first]), math.prod(shape[first : last + 1]), math.prod(shape[last + 1 :])
 
 
+def is_whole_test(reduction: Node) -> bool:
+    """Whether it asks if any element of an array is true, or if all are."""
+    return reduction.size == 1 and reduction.dtype.kind == "b" and reduction.attrs[0] in ("max", "min")
+
+
 def structural(function: Callable[[Kernel], Fact]) -> Callable[[Kernel], Fact]:
     """Work something out once for all the kernels of one structure. It must hold no node."""
 
@@ -66,9 +71,10 @@ class Kernel:
     """`kind` is "elementwise" for any fusable outputs of one size, and otherwise the kind of the outputs.
 
     A "reduce" kernel has reductions of one geometry, and may also write elementwise outputs of their inputs'
-    size. Either may carry scalar outputs along. A "matmul" kernel has one product in its body, and writes
-    that, elementwise results of its shape, or both. Any other kind has one output. An "update" or a "scatter"
-    works in place: its output starts as the storage of its first input, or as a copy of that.
+    size. On a CPU it may have tests of whole arrays of that size too. Either may carry scalar outputs along.
+    A "matmul" kernel has one product in its body, and writes that, elementwise results of its shape, or both. Any
+    other kind has one output. An "update" or a "scatter" works in place: its output starts as the storage of its
+    first input, or as a copy of that.
     """
 
     kind: str

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, dataclass_transform
+
+Kind = TypeVar("Kind")
 
 
 class Span(NamedTuple):
@@ -19,20 +21,37 @@ class Span(NamedTuple):
 new_span: Callable[[tuple[int, int]], Span] = partial(tuple.__new__, Span)  # in half the time of `Span`
 
 
-@dataclass(slots=True)
+@dataclass_transform(field_specifiers=(field,))
+def node_class(kind: type[Kind]) -> type[Kind]:
+    """A dataclass that leaves `==` and `repr` to `Node`. Writing those for each class would delay every start."""
+    kind.__doc__ = kind.__doc__ or kind.__name__  # as would writing this
+    return dataclass(slots=True, eq=False, repr=False)(kind)
+
+
+@node_class
 class Node:
     span: Span = field(default=Span(), compare=False, repr=False, kw_only=True)
     note: Any = field(
         default=None, compare=False, repr=False, kw_only=True
     )  # for the compiler, on its own copy
 
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        names = child_fields(self)
+        return [getattr(self, name) for name in names] == [getattr(other, name) for name in names]
 
-@dataclass(slots=True)
+    def __repr__(self) -> str:
+        parts = (f"{name}={getattr(self, name)!r}" for name in child_fields(self))
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+
+@node_class
 class Expr(Node):
     pass
 
 
-@dataclass(slots=True)
+@node_class
 class Stmt(Node):
     pass
 
@@ -40,53 +59,53 @@ class Stmt(Node):
 # Expressions
 
 
-@dataclass(slots=True)
+@node_class
 class Number(Expr):
     """A literal as it was typed: `1.5e3`, `2i`, `0xFFu8`, `0b101`."""
 
     text: str
 
 
-@dataclass(slots=True)
+@node_class
 class Char(Expr):
     value: str
 
 
-@dataclass(slots=True)
+@node_class
 class String(Expr):
     value: str
 
 
-@dataclass(slots=True)
+@node_class
 class Name(Expr):
     """A variable or a function. `?Class` and `method@Class` are names too."""
 
     name: str
 
 
-@dataclass(slots=True)
+@node_class
 class Colon(Expr):
     """A bare `:` among indices."""
 
 
-@dataclass(slots=True)
+@node_class
 class End(Expr):
     """`end` among indices."""
 
 
-@dataclass(slots=True)
+@node_class
 class Tilde(Expr):
     """`~` among the targets of an assignment."""
 
 
-@dataclass(slots=True)
+@node_class
 class Group(Expr):
     """An expression in parentheses."""
 
     inner: Expr
 
 
-@dataclass(slots=True)
+@node_class
 class Unary(Expr):
     """Prefix `-`, `+` or `~`, or postfix `'` or `.'`."""
 
@@ -94,7 +113,7 @@ class Unary(Expr):
     operand: Expr
 
 
-@dataclass(slots=True)
+@node_class
 class Binary(Expr):
     """Any infix operator but the colon, as typed, `&&` and `||` included."""
 
@@ -103,28 +122,28 @@ class Binary(Expr):
     right: Expr
 
 
-@dataclass(slots=True)
+@node_class
 class Range(Expr):
     start: Expr
     step: Expr | None
     stop: Expr
 
 
-@dataclass(slots=True)
+@node_class
 class Matrix(Expr):
     """`[...]`, without its empty rows."""
 
     rows: list[list[Expr]]
 
 
-@dataclass(slots=True)
+@node_class
 class CellLiteral(Expr):
     """`{...}`, without its empty rows."""
 
     rows: list[list[Expr]]
 
 
-@dataclass(slots=True)
+@node_class
 class Paren(Expr):
     """`base(args)`: an index or a call."""
 
@@ -132,25 +151,25 @@ class Paren(Expr):
     args: list[Expr]
 
 
-@dataclass(slots=True)
+@node_class
 class Brace(Expr):
     base: Expr
     args: list[Expr]
 
 
-@dataclass(slots=True)
+@node_class
 class Field(Expr):
     base: Expr
     name: str
 
 
-@dataclass(slots=True)
+@node_class
 class DynamicField(Expr):
     base: Expr
     name: Expr
 
 
-@dataclass(slots=True)
+@node_class
 class NameValue(Expr):
     """`name=value` among arguments."""
 
@@ -158,14 +177,14 @@ class NameValue(Expr):
     value: Expr
 
 
-@dataclass(slots=True)
+@node_class
 class Handle(Expr):
     """`@name`, where the name may have dots."""
 
     name: str
 
 
-@dataclass(slots=True)
+@node_class
 class Lambda(Expr):
     """`@(params) body`. An ignored parameter is "~"."""
 
@@ -176,13 +195,13 @@ class Lambda(Expr):
 # Statements
 
 
-@dataclass(slots=True)
+@node_class
 class ExprStmt(Stmt):
     value: Expr
     echo: bool
 
 
-@dataclass(slots=True)
+@node_class
 class Command(Stmt):
     """Command syntax: `hold on`."""
 
@@ -191,14 +210,14 @@ class Command(Stmt):
     echo: bool
 
 
-@dataclass(slots=True)
+@node_class
 class Assign(Stmt):
     target: Expr
     value: Expr
     echo: bool
 
 
-@dataclass(slots=True)
+@node_class
 class MultiAssign(Stmt):
     """`[targets] = value`, with one target or more."""
 
@@ -207,7 +226,7 @@ class MultiAssign(Stmt):
     echo: bool
 
 
-@dataclass(slots=True)
+@node_class
 class Clause(Node):
     """An `if`, `elseif` or `case` with its statements."""
 
@@ -215,20 +234,20 @@ class Clause(Node):
     body: list[Stmt]
 
 
-@dataclass(slots=True)
+@node_class
 class If(Stmt):
     clauses: list[Clause]
     orelse: list[Stmt]
 
 
-@dataclass(slots=True)
+@node_class
 class Switch(Stmt):
     subject: Expr
     cases: list[Clause]
     otherwise: list[Stmt]
 
 
-@dataclass(slots=True)
+@node_class
 class For(Stmt):
     variable: str
     values: Expr
@@ -237,27 +256,27 @@ class For(Stmt):
     workers: Expr | None = None  # `parfor (i = 1:n, workers)`
 
 
-@dataclass(slots=True)
+@node_class
 class While(Stmt):
     test: Expr
     body: list[Stmt]
 
 
-@dataclass(slots=True)
+@node_class
 class Try(Stmt):
     body: list[Stmt]
     variable: str | None
     handler: list[Stmt]
 
 
-@dataclass(slots=True)
+@node_class
 class Jump(Stmt):
     """`break`, `continue` or `return`."""
 
     keyword: str
 
 
-@dataclass(slots=True)
+@node_class
 class Declare(Stmt):
     """`global` or `persistent`."""
 
@@ -265,7 +284,7 @@ class Declare(Stmt):
     names: list[str]
 
 
-@dataclass(slots=True)
+@node_class
 class Argument(Node):
     """One line of an `arguments` or `properties` block: `name.option (size) class {validators} = default`."""
 
@@ -277,13 +296,13 @@ class Argument(Node):
     default: Expr | None
 
 
-@dataclass(slots=True)
+@node_class
 class Arguments(Node):
     attributes: list[str]  # such as "Repeating" or "Output"
     entries: list[Argument]
 
 
-@dataclass(slots=True)
+@node_class
 class Function(Node):
     """A definition. An ignored parameter is "~"."""
 
@@ -295,7 +314,7 @@ class Function(Node):
     nested: list[Function]
 
 
-@dataclass(slots=True)
+@node_class
 class Signature(Node):
     """A method that is abstract, or has a file of its own."""
 
@@ -304,7 +323,7 @@ class Signature(Node):
     outputs: list[str]
 
 
-@dataclass(slots=True)
+@node_class
 class Enumerator(Node):
     """A member of an enumeration, or an event."""
 
@@ -312,7 +331,7 @@ class Enumerator(Node):
     args: list[Expr]
 
 
-@dataclass(slots=True)
+@node_class
 class Members(Node):
     """A block of "properties", "methods", "events" or "enumeration". A bare attribute is `true`."""
 
@@ -321,7 +340,7 @@ class Members(Node):
     entries: list[Argument | Function | Signature | Enumerator]
 
 
-@dataclass(slots=True)
+@node_class
 class Class(Node):
     name: str
     attributes: list[NameValue]
@@ -329,7 +348,7 @@ class Class(Node):
     blocks: list[Members]
 
 
-@dataclass(slots=True)
+@node_class
 class Program(Node):
     """A cell or a file. Functions and classes are set apart wherever they stood."""
 

@@ -21,6 +21,7 @@ WARM_SECONDS = 0.01  # of NumPy's work on one outline, below which nothing is ev
 _ONE_AT_A_TIME = ("sin", "cos", "mod", "rem", "hypot")  # NumPy does not vectorise these
 # Seconds an element, for up to so many: in the cache, in memory that is reused, and in fresh pages.
 _A_PASS = ((1 << 17, 3.5e-10), (1 << 22, 7e-10), (math.inf, 2e-9))
+_FORESIGHT = 10  # runs of a kernel in an open loop that are expected for each so far
 _RERUNS = 2  # work that has been done is expected to be done so many times again
 _IN_ORDER_SECONDS = {
     "scan": 2e-9,
@@ -37,6 +38,7 @@ class _Outline:
     """Kernels of the same operations, whatever their sizes. They mostly share their machine code."""
 
     spent: float = 0.0
+    runs: int = 0  # on NumPy
     is_compiled: bool = False
 
 
@@ -113,6 +115,10 @@ def _node_seconds(node: Node, extent: int) -> float:
     return size * (a_pass + 2.5e-10 * own_cost(node) + 8e-9 * is_slow)
 
 
+def _native_share(kernel: Kernel) -> float:
+    return kinds.estimate(kernel) / numpy_seconds(kernel)
+
+
 class Gauge:
     """The heat of one kernel. It is cheap to make, and to ask while the kernel is cold."""
 
@@ -128,7 +134,18 @@ class Gauge:
     def ran_on_numpy(self, runs: int = 1) -> None:
         seconds = runs * numpy_seconds(self.kernel)
         self._outline.spent += seconds
+        self._outline.runs += runs
         _everything.spent += seconds
+        if _everything.spent > jit.IMPORT_SECONDS / 2:
+            jit.prepare()
+
+    def native_in_loop(self, entries: float) -> Call | None:
+        """For a run outside a replay, at a point that the open loops are likely to reach so many times.
+
+        A first trip's kernels often do not come again, so only one that has is expected to go on coming.
+        """
+        seconds, runs = numpy_seconds(self.kernel), max(min(entries / 2, _FORESIGHT * self._outline.runs), 1)
+        return self.native(seconds * runs, seconds * min(entries, 2 * _FORESIGHT))
 
     def native(self, ahead: float | None = None, overall: float = 0.0) -> Call | None:
         """The kernel as machine code, if that pays.
@@ -147,7 +164,7 @@ class Gauge:
             if exact.is_refused or not (FORCED or self._pays(exact, sources, ahead, max(ahead, overall))):
                 return None
         exact.program = exact.program or Program(kernel, sources)
-        call = Call(exact.program, sources)
+        call = Call(exact.program, sources, 0.0 if FORCED else ahead * _native_share(kernel))
         _paid.add(hash(exact.program.source))
         exact.is_compiled = outline.is_compiled = _everything.is_compiled = True
         return call
@@ -156,7 +173,7 @@ class Gauge:
         kernel = self.kernel
         if all(node.kind in VIEWS for node in kernel.body):
             return False  # NumPy moves no data for these
-        gain = 1.0 if kernel.kind == "loop" else 1 - kinds.estimate(kernel) / numpy_seconds(kernel)
+        gain = 1.0 if kernel.kind == "loop" else 1 - _native_share(kernel)
         saved = gain * (_RERUNS * self._outline.spent + ahead)
         if gain < _LEAST_GAIN or (saved < jit.MODULE_SECONDS and not self._outline.is_compiled):
             return False

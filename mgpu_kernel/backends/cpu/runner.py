@@ -27,8 +27,11 @@ def seconds(kernel: Kernel) -> float:
     return hotness.Gauge(kernel).seconds()
 
 
-def run(kernel: Kernel, fetch: Fetch, base: np.ndarray | None) -> list[np.ndarray]:
-    """The data of a kernel's outputs. If it works in place, `base` is what to change, in column order."""
+def run(kernel: Kernel, fetch: Fetch, base: np.ndarray | None, entries: float = 1) -> list[np.ndarray]:
+    """The data of a kernel's outputs. If it works in place, `base` is what to change, in column order.
+
+    The open loops are likely to come here `entries` times in all.
+    """
     if kernel.kind not in kinds.NESTS:
         return run_numpy(kernel, fetch, base)
     gauge = hotness.Gauge(kernel)
@@ -36,7 +39,7 @@ def run(kernel: Kernel, fetch: Fetch, base: np.ndarray | None) -> list[np.ndarra
     if kernel.kind == "loop":  # its trips were put in one kernel because that pays
         call = gauge.native(ahead=float("inf"))
     elif _suits_layout(kernel, fetch):
-        call = gauge.native()
+        call = gauge.native_in_loop(entries)
     if call is None:
         if not kernel.outputs[0].varies:  # a traced trip's kernels do not come again
             gauge.ran_on_numpy()

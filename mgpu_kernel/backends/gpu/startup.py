@@ -10,6 +10,7 @@ import threading
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
+from mgpu_kernel.backends import switching
 from mgpu_kernel.backends.gpu.adapters import adapters, is_software, may_have_hardware
 from mgpu_kernel.backends.gpu.shader import WORKGROUP_SIZE, Build, Shader, scratch
 from mgpu_kernel.graph.nodes import F32, F64
@@ -17,7 +18,6 @@ from mgpu_kernel.graph.nodes import F32, F64
 if TYPE_CHECKING:
     from mgpu_kernel.backends.gpu.device import Device
 
-_SWITCH_SECONDS = 1e-4
 _PROBE_ROUNDS = 64  # of eight multiply-adds each
 _DEVICE_FILES = ("/dev/dri", "/dev/nvidia*", "/dev/dxg", "/dev/mali*")
 
@@ -84,8 +84,7 @@ class _Starter:
         return self._thread is not None and self._thread.is_alive()
 
     def _start_hardware(self) -> None:
-        usual = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_SECONDS)  # it lets go of Python's lock thousands of times
+        switching.begin_job()
         try:
             if adapters() and not is_software(adapters()[0]):
                 with self._lock:
@@ -96,7 +95,7 @@ class _Starter:
         except Exception:  # a driver that will not start leaves `auto` on the CPU
             return
         finally:
-            sys.setswitchinterval(usual)
+            switching.end_job()
 
 
 starter = _Starter()

@@ -7,12 +7,14 @@ import enum
 import functools
 import os
 import weakref
+from collections.abc import Callable
 from typing import Any
 
+from mgpu_kernel.backends import switching
 from mgpu_kernel.backends.llvm.builder import Builder
 
 # What each step takes, in seconds, for callers that weigh compiling against running as they are.
-IMPORT_SECONDS = 0.05
+IMPORT_SECONDS = 0.035
 MODULE_SECONDS = 0.008
 OPTIMIZATION = 2  # LLVM's level; generated test programs lower it, since they run only for a moment
 _WAIT_SECONDS = 0.1  # on Windows no interrupt ends a wait
@@ -41,9 +43,17 @@ def _compiler() -> concurrent.futures.Executor:
     return concurrent.futures.ThreadPoolExecutor(1, "mgpu-compile")
 
 
+def _submit(work: Callable[..., Any], *args: Any) -> concurrent.futures.Future[Any]:
+    switching.begin_job()
+    job = _compiler().submit(work, *args)
+    job.add_done_callback(switching.end_job)
+    return job
+
+
+@functools.cache
 def prepare() -> None:
     """Begin loading LLVM, which will soon be needed."""
-    _compiler().submit(_llvm)
+    _submit(_target, 0)
 
 
 class _Code:
@@ -118,7 +128,7 @@ class Machine:
         text = code.text()
         self.lines = text.count("\n")
         self._held = code.held
-        self._job = _compiler().submit(_compile, text, code.symbols, effort)
+        self._job = _submit(_compile, text, code.symbols, effort)
 
     @property
     def is_ready(self) -> bool:

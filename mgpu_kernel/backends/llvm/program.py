@@ -110,10 +110,11 @@ class Program:
 class _Task:
     """A kernel's function, which gives other than 0 if it doubts its results.
 
-    It is compiled in haste, and again in the background if it then runs for long. Both give the same bits.
+    Unless it is expected to run for long, it is compiled in haste, and again in the background if it then does.
+    Both give the same bits.
     """
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, expected_seconds: float) -> None:
         code, (definition,) = Builder(), ast.parse(source).body
         assert isinstance(definition, ast.FunctionDef)
         with code.define("task", I64, [I64, I64]) as function, code.doubts() as is_doubted:
@@ -121,8 +122,8 @@ class _Task:
             translate.inline(code, definition, _NAMES, function.parameters)
             code.leave(is_doubted.get())
         self._code, self._name = code, function.name
-        self._machines = [jit.Machine(code, effort=jit.Effort.LEAST)]
-        self._address, self._is_final = 0, False
+        self._address, self._is_final = 0, expected_seconds > _HASTY_SECONDS * len(function.lines)
+        self._machines = [jit.Machine(code, effort=jit.Effort.TIDIED if self._is_final else jit.Effort.LEAST)]
         self.seconds = 0.0  # that it has run
 
     def address(self) -> int:
@@ -191,11 +192,11 @@ class Call:
     It takes the data of the nodes `arrays`, each contiguous in column order, and reads scalars for itself.
     """
 
-    def __init__(self, program: Program, sources: Sequence[Node]) -> None:
+    def __init__(self, program: Program, sources: Sequence[Node], expected_seconds: float) -> None:
         self.arrays = [node for node in sources if not is_parameter(node)]
         self._scalars = [node for node in sources if is_parameter(node)]
         self._program = program
-        self._task = _machines.get(program.source, lambda: _Task(program.source))
+        self._task = _machines.get(program.source, lambda: _Task(program.source, expected_seconds))
         self._frame = program.frame.copy()
         self._bytes, self._address = self._frame.data, self._frame.ctypes.data
         most = max(1, min(CORES, int(program.work / THREAD_SECONDS)))

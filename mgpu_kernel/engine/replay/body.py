@@ -11,7 +11,7 @@ import numpy as np
 
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.replay.scalars import compile_scalars
-from mgpu_kernel.engine.replay.trace import Trace
+from mgpu_kernel.engine.replay.trace import Trace, is_lookup
 from mgpu_kernel.engine.schedule import expands, is_dearer_than, pending_inputs
 from mgpu_kernel.graph.kernel import is_parameter, is_scaling
 from mgpu_kernel.graph.nodes import BOOL, FUSABLE, U32, VIEWS, Node, ancestry, scalar
@@ -70,6 +70,9 @@ class Analysis:
                 sources and node.kind in ("map", "cast", "reshape") and all(each in found for each in sources)
             ):
                 found.add(node)
+            elif is_lookup(node, sources) and sources[0] not in self.varying:
+                if all(each in found for each in sources[1:]):
+                    found.add(node)
         return found
 
     def inputs_of(self, node: Node) -> Sequence[Node]:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from mgpu_kernel.engine.core import Engine
 
 _WHY = "The loop runs on the CPU."
+_LIKELY_TRIPS = 50
 _LEAST_RECYCLED = 1 << 12  # elements
 
 Values = dict[Node, np.ndarray]
@@ -56,7 +57,7 @@ class CpuSteppers:
         replay = self.replay
         replay.trips_left = trips
         if replay.body.failure is not None:  # it may end at any trip: expect a few times as many again
-            trips = min(trips, 4 * max(replay.trips_done, 1))
+            trips = min(trips, max(4 * replay.trips_done, _LIKELY_TRIPS))
         ahead = trips * replay.trip_seconds
         if self.in_kernel is None:
             replay.compile(ahead)

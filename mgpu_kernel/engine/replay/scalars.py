@@ -14,7 +14,7 @@ import numpy as np
 from mgpu_kernel.backends.cpu.rules import evaluate
 from mgpu_kernel.backends.gpu.shader import number_of
 from mgpu_kernel.graph import formulas
-from mgpu_kernel.graph.nodes import BOOL, F32, F64, I32, Node, ancestry
+from mgpu_kernel.graph.nodes import BOOL, F32, F64, I32, Node, ancestry, strides
 from mgpu_kernel.graph.table import OPERATIONS
 
 Row = tuple[Any, ...]
@@ -44,7 +44,11 @@ def compile_scalars(
     for node in ancestry(wanted, inputs_of):
         if node not in names:
             name = names[node] = f"value{len(names)}"
-            if inputs_of(node):
+            if node.size > 1:
+                scope[name] = node.root.host.ravel(order="F")  # type: ignore[union-attr]
+            elif node.kind == "gather" and inputs_of(node):
+                lines.append(f"{name} = {_looked_up(node, *(names[x] for x in inputs_of(node)))}")
+            elif inputs_of(node):
                 lines.append(
                     f"{name} = {formula_of(node, inputs_of(node), [names[x] for x in inputs_of(node)], scope)}"
                 )
@@ -70,12 +74,20 @@ def advance(first, count, start, step, stream, state):
         for trip in range(first, first + count):
             counter = start + trip * step
 {body}
-    except (ArithmeticError, ValueError):
-        pass  # ordinary execution knows what 1/0 and sqrt(-1) give
+    except (ArithmeticError, ValueError, IndexError):
+        pass  # ordinary execution knows what 1/0, sqrt(-1) and x(n + 1) give
     return rows
 """
     exec(compiled(source), scope)
     return scope["advance"]
+
+
+def _looked_up(node: Node, table: str, *subscripts: str) -> str:
+    """An element of a fixed array. A guard of its own sees to each subscript."""
+    terms = (
+        f"(int({each}) - 1) * {step}" for each, step in zip(subscripts, strides(node.attrs), strict=False)
+    )
+    return f"{table}.item({' + '.join(terms)})"
 
 
 def scalar_scope() -> dict[str, Any]:

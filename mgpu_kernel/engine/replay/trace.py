@@ -19,6 +19,17 @@ if TYPE_CHECKING:
 _MOST_NODES = 4000
 
 
+def is_lookup(node: Node, sources: Sequence[Node]) -> bool:
+    """Whether a node is one element of a fixed array that the host has, as `rain(day)` is."""
+    if node.kind != "gather" or node.size > 1 or not sources:
+        return False
+    return (
+        sources[0].root.host is not None
+        and sources[0].size > 1
+        and not (sources[0].varies or sources[0].pinned)
+    )
+
+
 class Trace(Tape):
     """`on_read` is called whenever the trip looks at a value that varies, and `on_output` by `postpones`."""
 
@@ -46,12 +57,9 @@ class Trace(Tape):
 
     def record(self, node: Node) -> None:
         super().record(node)
-        if (
-            node.varies
-            and node.kind in ("map", "cast")
-            and node.inputs
-            and all(is_parameter(each.root) for each in node.inputs)
-        ):
+        numbers = node.inputs[is_lookup(node, node.inputs) :]
+        is_scalar_step = node.kind in ("map", "cast") or len(numbers) < len(node.inputs)
+        if node.varies and is_scalar_step and numbers and all(is_parameter(each.root) for each in numbers):
             operands = [self.engine.residence.on_host(each.root, "") for each in node.inputs]
             node.host, node.inputs = evaluate(node.kind, node.shape, node.dtype, node.attrs, *operands), ()
         self.expect(0)

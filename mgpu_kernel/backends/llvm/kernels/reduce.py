@@ -22,7 +22,7 @@ from mgpu_kernel.backends.llvm.kernels.elementwise import (
 )
 from mgpu_kernel.backends.llvm.space import Box, Space
 from mgpu_kernel.backends.llvm.writer import Writer, computed, type_name
-from mgpu_kernel.graph.kernel import Kernel, geometry
+from mgpu_kernel.graph.kernel import Kernel, geometry, is_whole_test
 from mgpu_kernel.graph.nodes import BOOL, F64, U32, Node, real_type
 
 _BLOCK = 256  # elements that are added in vector lanes, with no compensation
@@ -52,7 +52,8 @@ def can_combine(node: Node) -> bool:
 
 
 def _reductions(kernel: Kernel) -> list[Node]:
-    return [node for node in kernel.outputs if node.kind == "reduce"]
+    """The first gives the geometry. A test of the whole array has running results in that too."""
+    return sorted((node for node in kernel.outputs if node.kind == "reduce"), key=is_whole_test)
 
 
 class _Running(NamedTuple):
@@ -193,7 +194,21 @@ class Reduce(Elementwise):
         tasks = min(len(self.boxes), self.count * len(self.slots) // _FINISHED_AT_ONCE + 1)
         parts = Space([self.count]).divided(tasks, [(0, 1)])
         second = [[Row(finish, len(self.slots), part + self.space.whole[1:])] for part in parts]
-        return [self.with_scalars(writer, first), second]
+        stages = [self.with_scalars(writer, first), second]
+        if tests := [each for each in self.running if each.node.size < self.count]:
+            stages.append([[Row(writer.variant_count, 0, ((0, self.count), *self.space.whole[1:]))]])
+            with writer.variant():
+                self._write_tests(writer, tests)
+        return stages
+
+    def _write_tests(self, writer: Writer, tests: list[_Running]) -> None:
+        totals = [writer.variable("lanes", f"np.uint8({each.identity})") for each in tests]
+        with writer.loop(0) as (position, _):
+            for each, total in zip(tests, totals, strict=True):
+                term = writer.let(writer.read(each.totals, position))
+                writer.emit(f"{total} = lane_step({each.node.attrs[0]!r}, {total}, {term})")
+        for each, total in zip(tests, totals, strict=True):
+            writer.store(each.node, "0", total)
 
     def _write_finish(self, writer: Writer) -> None:
         """Combine every slot into the first. The row has the number of slots, and a span of the outputs."""
@@ -207,6 +222,6 @@ class Reduce(Elementwise):
                 value = writer.variable("part", writer.read(each.totals, other))
                 each.absorb(writer, position, value, writer.read(each.errors, other) if each.errors else "")
         with writer.loop(0, limits) as (position, _):
-            for node in self.reductions:
+            for node in (each for each in self.reductions if each.size == self.count):
                 parts = [each.result(writer, position) for each in self.running if each.node is node]
                 writer.store(node, position, functools.reduce("complex({}, {})".format, parts))
