@@ -52,9 +52,9 @@ def test_a_forked_child_runs_threaded_kernels():
     run_python(
         """
 import os, warnings
-from mgpu_kernel.backends.cpu import heat
+from mgpu_kernel.backends.cpu import hotness
 from mgpu_kernel.backends.llvm import program
-heat.FORCED, program.CORES = True, 4
+hotness.FORCED, program.CORES = True, 4
 warnings.simplefilter("ignore")
 def is_right():
     s.run("t = sum(2 * (1:3e6));")
