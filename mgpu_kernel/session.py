@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import os
 import threading
@@ -71,7 +72,7 @@ class Session:
         self.context.new_session = Session
         self._base = Frame({}, self.context.catalog.ref)
         self.context.frames.append(self._base)
-        self.context.engine.locate = current_site
+        self.context.engine.locate = functools.partial(current_site, Session._complete.__code__)
         self.context.engine.variables = lambda: islice(self.context.stack[-1].variables.items(), _MOST_NAMED)
 
     @property

@@ -37,9 +37,7 @@ def desugar(function: tree.Function) -> tree.Function:
             is_list = "Repeating" in block.attributes
             last += _for_each(entry) if is_list else _if_given(entry, f"output '{entry.name}'")
     body = _before_returns(function.body, last) if last else function.body
-    for node in tree.walk(checks):
-        if node.span == tree.Span():
-            node.span = function.arguments[0].span
+    placed_at(function.arguments[0], checks)
     return dataclasses.replace(function, params=params, arguments=[], body=[*checks, *body, *last])
 
 
@@ -85,8 +83,8 @@ def _place(entry: tree.Argument) -> tree.Expr:
     return tree.Field(tree.Name(entry.name), entry.option) if entry.option else tree.Name(entry.name)
 
 
-def _located(entry: tree.Argument, statements: list[tree.Stmt]) -> list[tree.Stmt]:
-    """Errors in generated statements point at the entry's line."""
+def placed_at(entry: tree.Node, statements: list[tree.Stmt]) -> list[tree.Stmt]:
+    """Give generated statements the place of a node, at which their errors then point."""
     for node in tree.walk(statements):
         if node.span == tree.Span():
             node.span = entry.span
@@ -101,7 +99,7 @@ def _default(entry: tree.Argument) -> list[tree.Stmt]:
     if entry.default is None:
         return []
     fill = tree.Assign(_place(entry), tree.Group(entry.default), False)
-    return _located(entry, [tree.If([tree.Clause(tree.Unary("~", _given(entry)), [fill])], [])])
+    return placed_at(entry, [tree.If([tree.Clause(tree.Unary("~", _given(entry)), [fill])], [])])
 
 
 def validation(entry: tree.Argument) -> list[tree.Stmt]:
@@ -118,11 +116,11 @@ def validation(entry: tree.Argument) -> list[tree.Stmt]:
 
 def _checks(entry: tree.Argument, what: str) -> list[tree.Stmt]:
     body = validation(entry)
-    return _located(entry, [tree.Try(body, None, [_run("_reject", what)])]) if body else []
+    return placed_at(entry, [tree.Try(body, None, [_run("_reject", what)])]) if body else []
 
 
 def _if_given(entry: tree.Argument, what: str) -> list[tree.Stmt]:
-    return _located(entry, [tree.If([tree.Clause(_given(entry), _checks(entry, what))], [])])
+    return placed_at(entry, [tree.If([tree.Clause(_given(entry), _checks(entry, what))], [])])
 
 
 def _for_each(entry: tree.Argument) -> list[tree.Stmt]:
@@ -139,7 +137,7 @@ def _for_each(entry: tree.Argument) -> list[tree.Stmt]:
         tree.Assign(name, whole, False),
         _run("_forget", "_all", "_at"),
     ]
-    return _located(entry, [tree.If([tree.Clause(_given(entry), body)], [])])
+    return placed_at(entry, [tree.If([tree.Clause(_given(entry), body)], [])])
 
 
 def _before_returns(item: Any, checks: list[tree.Stmt]) -> Any:

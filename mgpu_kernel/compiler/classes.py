@@ -29,7 +29,7 @@ _COMMENT = re.compile(r"%+ ?([^'\"]*)$")
 
 
 class Constructor(UserFunction):
-    """Its first output holds the object when it starts."""
+    """A class's constructor, whose first output holds the object when it starts."""
 
     _made: Value = None
     is_compilable = False
@@ -213,9 +213,7 @@ class ClassdefSource(ClassSource):
     def _function(
         self, name: str, params: list[str], body: list[tree.Stmt], output: str, at: tree.Node
     ) -> Function:
-        for node in tree.walk(body):
-            if node.span == tree.Span():
-                node.span = at.span
+        argument_blocks.placed_at(at, body)
         definition = tree.Function(name, params, [output], [], body, [], span=at.span)
         return UserFunction(definition, self.source, self.scope)
 

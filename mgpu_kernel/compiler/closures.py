@@ -21,7 +21,10 @@ def needs_frame(node: ir.Closure) -> bool:
 
 
 class ClosureCode:
-    """`write(for_many)` gives the lines of the function `one` or `many`, which takes what a handle captured first."""
+    """The Python of one anonymous function: `one` and `many`, which take what a handle captured first.
+
+    `write(for_many)` gives the lines of either.
+    """
 
     def __init__(self, node: ir.Closure, unit: Unit, write: Callable[[bool], list[str]]) -> None:
         self.node, self.unit, self._write = node, unit, write

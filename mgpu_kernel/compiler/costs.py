@@ -41,9 +41,7 @@ FRAME = 1e-6  # to call a function in the interpreter
 LOOP_ENTRY, CALL_ENTRY, EXIT = 6e-5, 8e-7, 1e-4  # to go into native code, and for a guard to come out of it
 WARM = 0.3  # of the time that compiling takes: after so much saveable work, probes take more samples
 OBSERVATION = 0.1  # of the same, for which they then do
-OF_ARRAY_CALLS = (
-    0.25  # of a function's saving on arrays: much stays in the library, and each caller counts it too
-)
+OF_ARRAY_CALLS = 0.25  # of a function's saving on arrays: much stays in the library, and callers count it too
 DEFERRAL = 0.04  # that code inside a loop waits, so that the loop can be compiled with it inside
 REGION, NODE = 0.08, 2.5e-4  # to compile
 LLVM_LINE = 4e-5  # the part of that which can go on in the background
@@ -94,7 +92,7 @@ def probes_in(body: list[tree.Stmt], seen: set[Any]) -> Iterator[Probe]:
 
 
 def weigh(body: Any, known: dict[Any, Weight] | None = None) -> Weight:
-    """Code of which much has never run is a library's. Its runs take many paths, so each saves only a share."""
+    """What native code would save on some IR. Code of which much has never run saves only a share of that."""
     seconds, count, size, native, steps, unseen = 0.0, 0, 0, 0.0, _FEW_STEPS, 0
     known, waiting = {} if known is None else known, [body]
     while waiting:
@@ -191,7 +189,7 @@ def _inner_weight(node: tree.Node, known: dict[Any, Weight]) -> Weight:
 
 
 def suits_cpu(weight: Weight, *, is_called: bool = False) -> bool:
-    """Large arrays are left to the graph if a GPU may take them, or if a caller's work may fuse with them."""
+    """Whether to compile code for the CPU. Large arrays stay on the graph for a GPU, or to fuse with a caller's."""
     engine = context.active.engine
     if weight.size < engine.lazy_size or is_called or weight.size == _IN_KERNELS:
         return weight.size < engine.lazy_size

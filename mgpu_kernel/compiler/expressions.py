@@ -19,7 +19,6 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.syntax import tree
 
-_LISTS = (tree.Brace, tree.Field, tree.DynamicField)
 _MEMBER_WATCHERS = {probes.Watcher: probes.MemberWatcher, probes.ListWatcher: probes.MemberListWatcher}
 _ARITHMETIC = {
     "plus": "({} + {})", "minus": "({} - {})", "times": "({} * {})", "mtimes": "({} * {})", "uminus": "(-{})",
@@ -116,7 +115,7 @@ class ExpressionWriter:
                     watch = probes.Watcher(node, self.unit.names, self.unit.support["paren"], Ref).name
                     callee = f"{{0}}.one if type({{0}}) is {watch} else through({watch}, {{0}})"
                     return self._indexed(node, f"({callee})({{1}})")
-                fixed = len(args) in (1, 2) and not any(isinstance(arg, _LISTS) for arg in args)
+                fixed = len(args) in (1, 2) and not any(isinstance(arg, ir.LISTS) for arg in args)
                 return self._indexed(node, f"paren{len(args) if fixed else ''}({{}}, {{}})")
             case tree.Field() | tree.DynamicField():
                 return f"field({self._member(node)}, {self.view})"
@@ -176,7 +175,7 @@ class ExpressionWriter:
         return self.unit.mark(node, self.watched(node, code, probes.ListWatcher))
 
     def _item(self, node: tree.Expr) -> str:
-        return f"*{self.values(node, '1')}" if isinstance(node, _LISTS) else self.value(node)
+        return f"*{self.values(node, '1')}" if isinstance(node, ir.LISTS) else self.value(node)
 
     def items(self, nodes: Sequence[tree.Expr]) -> str:
         """A Python list, with each comma-separated list spread into it."""
@@ -216,24 +215,29 @@ class ExpressionWriter:
         return f"({self.watched(node, code, kind)}, {held} := None)[0]"
 
     def subscripts(self, args: Sequence[tree.Expr], base: str) -> str:
-        parts, has_lists = [], any(isinstance(arg, tree.Brace) for arg in args)
-        for position, arg in enumerate(args):
-            ends = f"{position}, {len(args)}"
-            if has_lists and has_end(arg):
-                ends = f"{self._count_of(args[:position])}, {self._count_of(args)}"
-            self._ends.append(f"({base}, {ends})")
-            parts.append(
-                self.unit.mark(arg, self.watched(arg, f"span({self.limits(arg)})"))
-                if isinstance(arg, tree.Range)
-                else self._item(arg)
+        """Their code. Beside an `end`, each list is held, since its length tells which axis that is."""
+        ending = [at for at, arg in enumerate(args) if not isinstance(arg, ir.LISTS) and has_end(arg)]
+        held = {at: self.fresh("t") for at, arg in enumerate(args) if ending and isinstance(arg, ir.LISTS)}
+        lengths = [f"len({held[at]})" if at in held else "1" for at in range(len(args))]
+        parts, early = [], []  # `early` evaluates the lists that follow the first `end`
+        for at, arg in enumerate(args):
+            is_counted = held and at in ending
+            axis = (
+                f"{' + '.join(lengths[:at]) or 0}, {' + '.join(lengths)}"
+                if is_counted
+                else f"{at}, {len(args)}"
             )
+            self._ends.append(f"({base}, {axis})")
+            if at in held:
+                listed = f"({held[at]} := {self.values(arg, '1')})"
+                early += [f"*{listed}[:0]"] * (at > ending[0])
+                parts.append(f"*{held[at] if at > ending[0] else listed}")
+            elif isinstance(arg, tree.Range):
+                parts.append(self.unit.mark(arg, self.watched(arg, f"span({self.limits(arg)})")))
+            else:
+                parts.append(self._item(arg))
             self._ends.pop()
-        return ", ".join(parts)
-
-    def _count_of(self, args: Sequence[tree.Expr]) -> str:
-        """How many subscripts these are, once each `c{...}` is spread."""
-        lengths = (f"len({self.values(arg, '1')})" if isinstance(arg, tree.Brace) else "1" for arg in args)
-        return " + ".join(lengths) or "0"
+        return ", ".join(parts[: ending[0]] + early + parts[ending[0] :] if early else parts)
 
     def first(self, node: tree.Expr) -> str:
         """The right side of an assignment, which takes the first of a list."""

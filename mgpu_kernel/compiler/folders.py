@@ -20,7 +20,7 @@ def _entries_at(folder: Path, moment: object) -> set[str]:
 
 
 def _entries(folder: Path) -> set[str]:
-    """A folder is read again if it has changed, or did so too lately for its time to show another change."""
+    """The names in a folder. It is read again if it has changed, or did so too lately for its time to show more."""
     try:
         status = folder.stat()
         is_settled = abs(time.time() - max(status.st_mtime, status.st_ctime)) > COARSEST_FILE_TIME
@@ -62,7 +62,7 @@ class Folders:
         return entries
 
     def _may_hold(self, entries: Iterable[str]) -> bool:
-        """Most names are the library's, and one look serves for a path of any length."""
+        """Whether any folder has one of some entries. One look serves for a path of any length."""
         if (folders := self.folders()) != self._searched[0]:
             self._searched = folders, set().union(*map(self.listing, folders))
         return not self._searched[1].isdisjoint(entries)

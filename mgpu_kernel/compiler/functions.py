@@ -87,7 +87,7 @@ def _has_destructor(value: Value) -> bool:
 
 
 class _AwaitedWorkspaces:
-    """Those that hold an `onCleanup`, and perhaps handles to their own nested functions, which is a cycle."""
+    """Workspaces that have returned, but hold an `onCleanup` and perhaps a cycle through a nested function."""
 
     def __init__(self) -> None:
         self._workspaces: list[weakref.ref[Frame]] = []
@@ -106,7 +106,7 @@ class _AwaitedWorkspaces:
 
 
 class UserFunction(Function):
-    """It is compiled at its first call."""
+    """A function written in MATLAB. Its Python is written at its first call."""
 
     is_compilable = True  # into a region
 
@@ -258,7 +258,7 @@ class UserFunction(Function):
         return self.outputs_of(frame, min(most, given.data.size) if type(given) is Cell else most)
 
     def _call_enclosing(self, held: list[Frame]) -> Sequence[Value]:
-        """Its workspace ends at the return, unless a handle to a nested function has left it."""
+        """Call a function that has nested ones. Its workspace ends at the return, unless a handle keeps it."""
         workspace, failure = weakref.ref(held[0]), None
         for nested in self.nested:
             ref = held[0].variables[nested.name] = fixed_ref(NestedFunction(nested, workspace))

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from mgpu_kernel.runtime.values import EMPTY
 from mgpu_kernel.syntax import tree
 from mgpu_kernel.syntax.tree import Expr, Stmt, node_class
 
@@ -95,7 +96,12 @@ _NAMING = frozenset((Variable, tree.Name, tree.Command, tree.Handle))
 _BINDING = frozenset((tree.For, tree.Try, tree.Declare))  # their variables are no nodes
 Indexing = tree.Paren | tree.Brace | tree.Field | tree.DynamicField
 LISTS = (tree.Brace, tree.Field, tree.DynamicField)  # these may give any number of values
+BRACKETS = EMPTY.view()  # the value of the `[]` in `x.name = []`
 DRAWS = {"rand": "uniform", "randn": "normal", "randi": "uniform"}  # the stream that each builtin takes from
+
+
+def is_brackets(node: tree.Node) -> bool:
+    return type(node) is Constant and node.value is BRACKETS
 
 
 def options_of(case: Expr) -> list[Expr]:
@@ -115,12 +121,16 @@ def root_of(target: Expr) -> Expr:
     return target
 
 
+def places_of(statement: tree.Node) -> list[Expr]:
+    """The left sides of an assignment or a deletion."""
+    if isinstance(statement, tree.Assign | Delete):
+        return [statement.target]
+    return statement.targets if isinstance(statement, tree.MultiAssign) else []
+
+
 def roots_of(statement: tree.Node) -> list[Any]:
     """The variables on the left of an assignment or a deletion."""
-    targets = (
-        statement.targets if isinstance(statement, tree.MultiAssign) else [getattr(statement, "target", None)]
-    )
-    return [root for root in map(root_of, targets) if isinstance(root, Variable | tree.Name)]  # type: ignore[arg-type]
+    return [root for root in map(root_of, places_of(statement)) if isinstance(root, Variable | tree.Name)]
 
 
 def targets_of(statement: tree.Node) -> list[str]:

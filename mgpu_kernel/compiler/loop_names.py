@@ -7,8 +7,6 @@ from functools import cached_property
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.syntax import tree
 
-_LISTS = (tree.Brace, tree.Field, tree.DynamicField)
-
 
 class LoopNames:
     """Each set is found when it is first asked for. Most loops are only ever asked for `operands`."""
@@ -38,7 +36,7 @@ class LoopNames:
         return {
             base.name
             for statement in tree.statements(self._body)
-            for target in _targets(statement)
+            for target in ir.places_of(statement)
             if (base := ir.root_of(target)) is not target and isinstance(base, ir.Variable)
         }
 
@@ -59,18 +57,12 @@ class LoopNames:
         }
 
 
-def _targets(statement: tree.Node) -> list[tree.Expr]:
-    if isinstance(statement, tree.MultiAssign):
-        return statement.targets
-    return [statement.target] if isinstance(statement, tree.Assign) else []
-
-
 def _assigned_first(code: list[tree.Node]) -> set[str]:
     seen: set[str] = set()
     found: set[str] = set()
     for statement in code:
         if isinstance(statement, tree.Assign | tree.MultiAssign):
-            indexed = [each for each in _targets(statement) if not isinstance(each, ir.Variable)]
+            indexed = [each for each in ir.places_of(statement) if not isinstance(each, ir.Variable)]
             seen |= ir.mentioned_names([statement.value, *indexed])
             found |= set(ir.targets_of(statement)) - seen
         seen |= ir.mentioned_names(statement)
@@ -82,7 +74,7 @@ def _only_indexed(code: list[tree.Node]) -> set[str]:
     refused: set[str] = set()
     for node in tree.walk(code):
         match node:
-            case tree.Paren(ir.Variable() as base, [subscript]) if not isinstance(subscript, _LISTS):
+            case tree.Paren(ir.Variable() as base, [subscript]) if not isinstance(subscript, ir.LISTS):
                 allowed.add(id(base))
             case tree.Assign(
                 ir.Variable(name) as target, tree.Matrix([[ir.Variable() as first, *_], *_]), False

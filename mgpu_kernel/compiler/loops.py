@@ -151,7 +151,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
 
 
 def _store_arrays(site: LoopSite, frame: Frame) -> None:
-    """On a CPU a trip starts from stored arrays. Its kernels are then the last trip's, and repeat no work."""
+    """On a CPU, compute the arrays that a trip starts from, so that each trip has the same kernels."""
     engine = context.active.engine
     if engine.made and not engine.may_use_gpu:
         values = map(frame.get, sorted(site.names.only_read | site.names.assigned - site.names.temporaries))

@@ -10,7 +10,7 @@ import numpy as np
 
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.runtime.arguments import option_name
-from mgpu_kernel.runtime.values import BRACKETS, normalize, string
+from mgpu_kernel.runtime.values import normalize, string
 from mgpu_kernel.syntax import tree
 from mgpu_kernel.syntax.parser import parse_expression
 from mgpu_kernel.syntax.printer import to_source
@@ -124,7 +124,7 @@ class _Lowering:
             case tree.Assign(tree.Paren() as target, tree.Matrix([]) | tree.Char(""), echo):
                 return ir.Delete(self.any(target), echo)
             case tree.Assign(tree.Field() | tree.DynamicField() as target, tree.Matrix([]), echo):
-                return tree.Assign(self.any(target), ir.Constant(BRACKETS), echo)
+                return tree.Assign(self.any(target), ir.Constant(ir.BRACKETS), echo)
         return None
 
     def _member_handle(self, node: tree.Handle) -> tree.Expr:

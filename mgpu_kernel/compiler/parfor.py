@@ -81,16 +81,10 @@ def _names(root: object) -> set[str]:
     return {each.name for each in uses(root)}
 
 
-def _targets(statement: tree.Node) -> list[tree.Expr]:
-    if isinstance(statement, tree.Assign | ir.Delete):
-        return [statement.target]
-    return statement.targets if isinstance(statement, tree.MultiAssign) else []
-
-
 def _wholly_assigned(statement: tree.Node) -> set[str]:
     if isinstance(statement, tree.For | tree.Try):
         return set(ir.targets_of(statement))
-    return {each.name for each in _targets(statement) if isinstance(each, ir.Variable)}
+    return {each.name for each in ir.places_of(statement) if isinstance(each, ir.Variable)}
 
 
 class Classification:
@@ -300,7 +294,7 @@ class Classification:
                 case tree.Jump():
                     return set(self.temporaries)
                 case _:
-                    written = {id(each) for each in _targets(node)}
+                    written = {id(each) for each in ir.places_of(node)}
                     self._check_reads([each for each in uses(node) if id(each) not in written], sure, maybe)
                     sure = sure | _wholly_assigned(node)
             maybe |= ir.assigned_names([node])

@@ -28,7 +28,7 @@ _ARRAYS = (np.ndarray, Lazy)
 
 
 class Probe:
-    """It holds no value, but for the numbers that were scalar arguments."""
+    """What one operation has seen. It holds no value, but for the numbers that were scalar arguments."""
 
     samples = 0
     kinds: Sequence[Kind] = ()  # of each result; for a store, of what its last subscripts indexed
@@ -45,9 +45,7 @@ class Probe:
     caution = 0  # 1: compile the general form; 2: call the interpreter; 3: for the operands too
     site: Any = None  # a loop's `LoopSite`, or an anonymous function's tier
     watchers: Sequence[Watcher] = ()
-    contents: Mapping[
-        int, Kind
-    ] = {}  # of some elements of each cell that `cellfun` was given, by its position
+    contents: Mapping[int, Kind] = {}  # of some elements of each cell that `cellfun` was given, by position
     blamed: Probe | None = None  # the probe that learns in its place, if it is of no node of the text
 
     def kind(self, position: int = 0) -> Kind | None:

@@ -13,10 +13,8 @@ from mgpu_kernel.runtime import context
 
 _PATIENCE = 0.15  # seconds, after which native code is first considered
 _FAIR_TRIAL = 0.05  # seconds of native code
-_FIRST_BURSTS, _JUDGED_BURSTS = (
-    4,
-    5,
-)  # of trips: the first wait for shaders and are traced, which says nothing of the rest
+_FIRST_BURSTS = 4  # of trips: these wait for shaders and are traced, which says nothing of the rest
+_JUDGED_BURSTS = 5
 
 
 class Race:
@@ -36,10 +34,8 @@ class Race:
     def ran(self, trips: float, seconds: float, left: float) -> None:
         """Count some trips, after which so many are left."""
         if self.is_native:
-            self._native_seconds, self._native_trips = (
-                self._native_seconds + seconds,
-                self._native_trips + trips,
-            )
+            self._native_seconds += seconds
+            self._native_trips += trips
             allowed = _FAIR_TRIAL + self._native_trips * self._usual
             if self._native_seconds > allowed or self.tier.is_refused:
                 self._give_up()
@@ -57,9 +53,7 @@ class Race:
         if engine.settings.device != "auto" or engine.plan.used_gpu_array or tier.is_refused:
             return
         site = tier.site
-        while (
-            site is not None
-        ):  # a replay, of it or of a loop around it, spends no time in Python once it is traced
+        while site is not None:  # a replay, of it or of a loop around it, spends no time in Python
             if site.arrays.replayed_nodes and not site.arrays.has_given_up:
                 return
             site = site.parent

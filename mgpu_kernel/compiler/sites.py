@@ -21,13 +21,12 @@ _LONGEST = 30  # characters of an operand that a shader's comment quotes
 _sites: Memo[Site | None] = Memo(1024)  # by the ids of code, since hashing code reads all of it
 
 
-def current_site() -> Site | None:
+def current_site(bottom: CodeType) -> Site | None:
+    """The site of the innermost MATLAB code. None of it is below a frame that runs `bottom`."""
     inner = outer = None
     is_part = False
     frame: FrameType | None = sys._getframe(2)
-    while (
-        frame is not None and (code := frame.f_code).co_name != "_complete"
-    ):  # the session's; no MATLAB is below
+    while frame is not None and (code := frame.f_code) is not bottom:
         if code.co_filename == "<matlab>":
             outer = outer if is_part else frame  # the part of a cell's code stands for the cell
             inner, is_part = inner or frame, code.co_name in PARTS_OF_CALLER

@@ -25,7 +25,7 @@ _LEAST_DEFERRED = 120  # characters of source: a smaller branch is written at on
 
 
 def may_clear(statement: tree.Stmt, names_clearing: bool = True) -> bool:
-    """Without `names_clearing`, it is known to name no function that may."""
+    """Whether a statement may remove a variable. Without `names_clearing`, it names no function that does."""
     for node in tree.walk(statement) if names_clearing else tree.statements([statement]):
         if type(node) is ir.Variable:
             if node.name in _CLEARING:
@@ -99,7 +99,7 @@ class StatementWriter(ExpressionWriter):
         self.defined = before
 
     def _rare_branch(self, body: list[tree.Stmt], indent: str) -> None:
-        """Most of a library's branches never run. A large one becomes a function, written at its first call."""
+        """Write a branch, or if it is large a call that writes it at its first run. Most of a library never runs."""
         is_large = self.defers and body and body[-1].span.end - body[0].span.start >= _LEAST_DEFERRED
         if not is_large or any(
             type(each) is tree.Jump and each.keyword != "return" for each in tree.statements(body, False)
@@ -139,7 +139,8 @@ class StatementWriter(ExpressionWriter):
                 self.emit(indent, node, f"answer(F, {self.values(value, '0')}, {echo})")
             case tree.Assign(target) | ir.Delete(target) if self._is_borrowed(target):
                 new = "DELETE" if isinstance(node, ir.Delete) else self.first(node.value)
-                self.emit(indent, node, self.unit.mark(target, f"assign_noted({new}, {self._place(target)})"))
+                place = self._place(target, None if isinstance(node, ir.Delete) else node.value)
+                self.emit(indent, node, self.unit.mark(target, f"assign_noted({new}, {place})"))
             case tree.Assign() | tree.MultiAssign() if loan := loan_in(node):
                 first, *others = loan.targets
                 usual = (
@@ -272,10 +273,12 @@ class StatementWriter(ExpressionWriter):
         match target:
             case ir.Variable():
                 return f"{self.slot(target)} = {new}"
+            case _ if ir.is_brackets(value):
+                code = f"assign({new}, {self._place(target, value)})"
             case tree.Field(ir.Variable() as root, name):
                 code = f"assign_field({new}, {self.holder(root)}, {root.name!a}, {name!a}, {self.view})"
             case tree.Paren(ir.Variable() as root, args) if len(args) in (1, 2) and not any(
-                isinstance(arg, tree.Brace | tree.Field | tree.DynamicField) for arg in args
+                isinstance(arg, ir.LISTS) for arg in args
             ):
                 subscripts = self.subscripts(args, f"peek({self.slot(root)})")
                 code = f"assign{len(args)}({new}, {self.holder(root)}, {root.name!a}, {subscripts})"
@@ -308,7 +311,7 @@ class StatementWriter(ExpressionWriter):
         places = ("None" if isinstance(each, tree.Tilde) else f"({self._place(each)})" for each in targets)
         return f"assign_list([{', '.join(places)}], lambda nargout: {self.values(value, 'nargout')})"
 
-    def _place(self, target: tree.Expr) -> str:
+    def _place(self, target: tree.Expr, value: tree.Expr | None = None) -> str:
         """The holder, the name and the path of a target."""
         chain: list[ir.Indexing] = []
         while isinstance(target, ir.Indexing):
@@ -327,4 +330,6 @@ class StatementWriter(ExpressionWriter):
                 step = f"('.', {self.field_name(each)})"
             held.append(self.fresh("t"))
             steps.append(f"({held[-1]} := {step})" if keeps else step)
+        if value is not None and ir.is_brackets(value):
+            steps[-1] = f"Emptying({steps[-1]})"
         return f"{self.holder(target)}, {target.name!a}, [{', '.join(steps)}]"

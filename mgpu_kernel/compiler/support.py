@@ -31,6 +31,7 @@ from mgpu_kernel.runtime.values import (
     EMPTY,
     Cell,
     Object,
+    UserDefined,
     Value,
     dtype_of,
     gather,
@@ -118,12 +119,8 @@ def enough(values: Sequence[Value], nargout: int) -> Sequence[Value]:
     return values
 
 
-def _is_users(value: Value) -> bool:
-    return isinstance(value, Object) and value.is_user_defined
-
-
 def switch_subject(value: Value) -> Value:
-    if type(value) is float or type(value) is str or (_is_users(value) and numel(value) == 1):
+    if type(value) is float or type(value) is str or (isinstance(value, UserDefined) and numel(value) == 1):
         return value
     if is_text(value):
         return to_str(value)
@@ -144,7 +141,9 @@ def matches(subject: Value, case: Value) -> bool:
         if {*map(type, items)} == {type(subject)} == {str}:
             return subject in items
         return any(matches(subject, each) for each in items)
-    if _is_users(subject) or _is_users(case) or hasattr(subject, "codes"):  # a date or a category
+    if (
+        isinstance(subject, UserDefined) or isinstance(case, UserDefined) or hasattr(subject, "codes")
+    ):  # a date or a category
         return prims.truth(operators.OPERATORS["eq"](subject, case))
     if is_text(case) or type(subject) is str:
         return is_text(case) and type(subject) is str and subject == to_str(case)
@@ -191,7 +190,7 @@ _FUNCTIONS = (
     indexing.first_field, indexing.field_of_field, indexing.paren_then, indexing.brace_then,
     indexing.brace_list, indexing.invoke, indexing.invoke_list,
     assignment.assign, assignment.assign1, assignment.assign2, assignment.assign_field,
-    list_assignment.assign_list, appending.append, indexing.need, assignment.peek,
+    assignment.Emptying, list_assignment.assign_list, appending.append, indexing.need, assignment.peek,
 )  # fmt: skip
 NAMES: dict[str, Any] = {
     **{function.__name__: function for function in _FUNCTIONS},

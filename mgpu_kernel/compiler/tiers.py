@@ -198,7 +198,7 @@ class CallTier(Tier):
         return weight.seconds * (costs.OF_ARRAY_CALLS if weight.size > SMALL else 1)
 
     def _measure_again(self) -> None:
-        """A function that divides its work is given large arrays at first, and then mostly small ones."""
+        """Forget the sizes seen so far: a function that divides its work gets large arrays only at first."""
         for probe in itertools.islice(costs.probes_in(self.body, {self}), costs.MOST_NODES):
             probe.size, probe.arguments = 0, ()
             probe.arm(_FEWEST_WEIGHED)
@@ -273,7 +273,7 @@ class FunctionTier(CallTier):
 
 
 class ClosureTier(CallTier):
-    """Its calls take the dict of what the handle captured first."""
+    """The tier of an anonymous function. Its calls take the dict of what the handle captured first."""
 
     def __init__(self, node: ir.Closure, unit: Unit, *, has_frame: bool) -> None:
         super().__init__()

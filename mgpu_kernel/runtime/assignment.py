@@ -55,6 +55,10 @@ _COPIED_TO_GROW = 1 << 12  # elements, which cost less to copy than spare room d
 _COPIED_CELLS = 8  # likewise
 
 
+class Emptying(tuple[str, Any]):
+    """The last step of `x.name = []`, by which a table tells a deletion from a store of an empty value."""
+
+
 def assign(value: Value, holder: Any, key: Any, path: Path) -> None:
     """`holder[key]<path> = value`. The holder is a dict or an object array that may be changed."""
     kind, step = path[0]

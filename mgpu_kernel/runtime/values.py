@@ -33,7 +33,7 @@ CHAR = np.dtype("U1")
 _OBJECT = np.dtype(object)
 EMPTY = np.zeros((0, 0))
 EMPTY.flags.writeable = False
-BRACKETS = EMPTY.view()  # the `[]` of `x.name = []`, by which a table tells a deletion from an empty value
+
 INTEGER_CLASSES = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
 DTYPES: dict[str, np.dtype] = {"double": F64, "single": F32, "logical": BOOL, "char": CHAR}
 DTYPES.update((name, np.dtype(name)) for name in INTEGER_CLASSES)

@@ -184,7 +184,7 @@ def parameters(
 
     def replacement(each: tree.Node) -> tree.Node | None:
         probe_of(each)  # for the copy to share
-        if id(each) in evaluated:
+        if id(each) in evaluated and not ir.is_brackets(each):
             found[name := str(len(found))] = evaluated[id(each)]
         elif isinstance(each, ir.Variable) and each.name in kept:
             return ir.Variable(each.name, "frame", span=each.span, note=each.note)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context, indexing
-from mgpu_kernel.runtime.assignment import DELETE, Path, assign
+from mgpu_kernel.runtime.assignment import DELETE, Emptying, Path, assign
 from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.runtime.objects import overloaded_indexing
 from mgpu_kernel.runtime.objects.instances import UserObject
@@ -101,8 +101,8 @@ def subsasgn(target: Value, steps: Value, value: Value) -> Value:
     path = _path(steps)
     if not path:
         return value
-    if path[-1][0] == "(" and shape_of(value) == (0, 0) and class_of(value) == "double":
-        value = DELETE
+    if shape_of(value) == (0, 0) and class_of(value) == "double":
+        value, path = DELETE if path[-1][0] == "(" else value, [*path[:-1], Emptying(path[-1])]
     if isinstance(target, UserObject):
         return target.own_store(path, value, False)
     holder = {"": target}

@@ -29,17 +29,17 @@ from mgpu_kernel.library.tables.tabular import (
     made_distinct,
 )
 from mgpu_kernel.runtime import subscripts
-from mgpu_kernel.runtime.assignment import DELETE, Path, assign
+from mgpu_kernel.runtime.assignment import DELETE, Emptying, Path, assign
 from mgpu_kernel.runtime.calls import MISSING
 from mgpu_kernel.runtime.indexing import FieldNumber, as_values, index
-from mgpu_kernel.runtime.values import BRACKETS, Cell, Value, cell_column, is_char, normalize, numel, shape_of
+from mgpu_kernel.runtime.values import Cell, Value, cell_column, is_char, normalize, numel, shape_of
 from mgpu_kernel.runtime.warning_state import warn
 
 
 def store(table: Kind, path: Path, value: Value, owned: bool) -> Kind | None:
     (kind, key), rest = path[0], path[1:]
     if kind == ".":
-        return _store_field(table, key, rest, value, owned)
+        return _store_field(table, key, rest, value, owned, type(path[0]) is Emptying)
     if rest:
         return None  # it is read, changed and stored again
     table.check_subscripts(key)
@@ -56,7 +56,7 @@ def _wrong_height() -> MatlabError:
     )
 
 
-def _store_field(table: Kind, name: str, rest: Path, value: Value, owned: bool) -> Kind:
+def _store_field(table: Kind, name: str, rest: Path, value: Value, owned: bool, deletes: bool) -> Kind:
     if isinstance(name, FieldNumber):
         is_new = int(name) == table.shape[1] + 1
         name = (
@@ -75,7 +75,7 @@ def _store_field(table: Kind, name: str, rest: Path, value: Value, owned: bool) 
         check_names([name])
     if rest:
         return _store_within(table, name, rest, value, owned)
-    if value is BRACKETS and (table.height or name in table.columns):
+    if deletes and (table.height or name in table.columns):
         return table.without(table.find_variables(name))
     if height_of(value) != table.height and (table.shape != (0, 0) or table.has_times and table.height):
         raise _wrong_height()
