@@ -15,6 +15,7 @@ import numpy as np
 from mgpu_kernel.backends.gpu import kernels as gpu_kernels
 from mgpu_kernel.backends.gpu.capabilities import Capabilities, DeviceFull, Unfit
 from mgpu_kernel.backends.gpu.shader import Build, Dispatch
+from mgpu_kernel.backends.llvm.kernels.kinds import takes_formula
 from mgpu_kernel.engine import placement
 from mgpu_kernel.engine.execute import Execution
 from mgpu_kernel.engine.journal import Journal
@@ -395,7 +396,7 @@ class Engine:
 
     def target(self, *, gpu: bool, spare_bindings: int = 0) -> Target:
         if not gpu:
-            return Target(loops=True)
+            return Target(loops=True, fuses_into=takes_formula)
         capabilities = self.capabilities()
         return Target(
             capabilities.bindings - spare_bindings,

@@ -49,6 +49,9 @@ class Target(NamedTuple):
     refusal: Callable[[Node], str] = lambda node: ""  # why it cannot compute a node
     epilogues: bool = False  # whether a product can do elementwise work on its results as it writes them
     loops: bool = False  # whether a kernel is nested loops, which all its outputs' shapes have to suit
+    fuses_into: Callable[[Node, int], bool] = lambda node, weight: (
+        False
+    )  # whether a library call is such loops
     in_registers: bool = False  # whether kernels are the stages of a stencil, whose results cost no memory
     plain_transforms: bool = (
         False  # whether a transform reads a stored array, so that all share a few shaders
@@ -211,10 +214,12 @@ class _Scheduler:
             reach = max(reach, self.reach[source] if inlined else source.size)
         self.weight[node] = min((weight + own_cost(node)) * _terms(node), _MANY)
         self.stage[node], self.reach[node] = stage, reach
-        if self.target.loops and node.kind in _LIBRARY_CALLS:
+        if self.target.loops and node.kind in _LIBRARY_CALLS and not self.target.fuses_into(node, weight):
             for source in node.inputs:
                 if source.root.kind == "map" and self.weight.get(source.root, 0) > _LIGHT_OPERAND:
                     self._store(source, "library")
+            if node.kind == "conv":  # which reads each element many times, by its address
+                self._store(node.inputs[0], "library")
         elif node.kind == "fft" and self.target.plain_transforms and node.inputs[0].root.kind not in VIEWS:
             self._store(node.inputs[0], "library")
         elif node.kind == "fft" and weight > _SCALAR_BUDGET:
@@ -283,7 +288,8 @@ class _Scheduler:
         weight = self.weight[node]
         if node.size == 1:
             return "reused" if weight > _SCALAR_BUDGET and any(read.repeats > 1 for read in reads) else ""
-        if node.varies and self.target.epilogues and weight <= _MOST_COST:  # a GPU's loop may look at a few
+        is_glanced_at = self.target.loops or (node.varies and self.target.epilogues)
+        if is_glanced_at and weight <= _MOST_COST:  # a loop may look at a few elements
             reads = {read for read in reads if read.repeats > 1 or read.reader[1] * _GLANCE > node.size}
         paths = {read.path: read.repeats for read in reads}
         if weight > 1 and weight * (sum(paths.values()) - 1) > _RECOMPUTE_BUDGET:

@@ -53,11 +53,50 @@ def test_skinny_products(terms, columns, dtype, run_natively):
     np.testing.assert_allclose(run_natively("g = x'*y;", x=x, y=y)["g"], x.T @ y, 1e-5, strict=True)
 
 
-@pytest.mark.parametrize(("shape", "dtype"), [((32, 64), np.complex128), ((16, 128, 3), np.complex64)])
+@pytest.mark.parametrize("part", ["full", "same", "valid"])
+def test_convolutions_leave_out_what_lies_beyond_the_edges(part, cpu, run_natively):
+    random = np.random.default_rng(0)
+    x, w = random.random((131, 7, 3)), random.random((35, 3, 2))
+    code = f"y = convn(x, w, '{part}'); z = convn(x, v, '{part}');"
+    cpu["x"], cpu["w"], cpu["v"] = x, w, np.array([[np.inf], [1.0], [2.0]])
+    cpu.run(code)
+    session = run_natively(code, x=x, w=w, v=cpu["v"])
+    assert len(session.calls) == 2
+    np.testing.assert_allclose(session["y"], cpu["y"], 1e-13, strict=True)
+    assert not np.isnan(session["z"]).any()
+    assert np.isfinite(session["z"][-1]).all() == (part != "valid")
+
+
+def test_a_test_of_all_elements_shares_a_kernel_with_sums_of_rows(run_natively):
+    x = np.random.default_rng(0).random((70, 40, 3))
+    x[69, 39, 1] = 2
+    session = run_natively("s = sum(x, 2); p = any(x > 1.5, 'all'); q = all(x < 1.5, 'all');", x=x)
+    np.testing.assert_allclose(session["s"], x.sum(1, keepdims=True), 1e-14)
+    assert (session["p"], session["q"]) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [
+        ((32, 64), np.complex128),
+        ((16, 128, 3), np.complex64),
+        ((200, 21, 2), np.complex128),
+        ((72, 30), np.float64),
+        ((45, 18), np.float32),
+    ],
+)
 def test_transforms(shape, dtype, run_natively):
     real, imaginary = np.random.default_rng(0).normal(size=(2, *shape))
-    z = np.asfortranarray(real + 1j * imaginary, dtype)
-    session, close = run_natively("a = fft(z); b = ifft(z, [], 2);", z=z), 100 * np.finfo(dtype).eps
-    assert [op.kind for op in session.result.plan.ops].count("fft") == 2 <= len(session.calls)
+    z = np.asfortranarray(real + 1j * imaginary if np.dtype(dtype).kind == "c" else real, dtype)
+    code = "a = fft(z); b = ifft(z, [], 2); c = fft(z.*z(:, 1)); d = fft(z.*z(1, :, 1), [], 2);"
+    session, close = run_natively(code, z=z), 200 * np.finfo(dtype).eps
+    assert [op.kind for op in session.result.plan.ops].count("fft") == 4 <= len(session.calls)
+    pages = z.reshape(*shape[:2], -1)
+    for name, factor, axis in (("c", pages[:, :1, :1], 0), ("d", pages[:1, :, :1], 1)):
+        np.testing.assert_allclose(
+            session[name], np.fft.fft(pages * factor, axis=axis).reshape(shape), close, close
+        )
+    if z.dtype.kind == "f":
+        np.testing.assert_array_equal(session["a"][1:], session["a"][:0:-1].conj())
     np.testing.assert_allclose(session["a"], np.fft.fft(z, axis=0), close, close, strict=True)
     np.testing.assert_allclose(session["b"], np.fft.ifft(z, axis=1), close, close, strict=True)

@@ -15,6 +15,7 @@ from mgpu_kernel.backends.cpu import factorizations
 from mgpu_kernel.backends.cpu.convolution import convolve
 from mgpu_kernel.backends.cpu.sorting import mirror, sort, sorting_order
 from mgpu_kernel.backends.llvm.cores import Blas
+from mgpu_kernel.backends.ownership import holds_alone, owns_memory
 from mgpu_kernel.graph import bare_scipy, philox
 from mgpu_kernel.graph.array_formulas import mended_product
 from mgpu_kernel.graph.nodes import Node, Shape, ancestry, pad
@@ -26,6 +27,7 @@ RULES: dict[str, Callable[..., np.ndarray]] = dict(factorizations.RULES)
 _COMBINE = {"sum": np.add, "prod": np.multiply, "max": np.fmax, "min": np.fmin}
 _limits = functools.cache(np.iinfo)
 _THREADED_SIZE = 1 << 15
+_SPARSE_GATHER = 16
 _PAIRWISE_BLOCK = 128
 _TRIED_AS_WHOLE = 1 << 10  # elements, which are cast at once if that needs no rounding or saturation
 _COPIED_TO_EXPAND = 1 << 12  # elements, which cost less to write than a view does to make
@@ -93,6 +95,27 @@ def _map(shape: Shape, dtype: np.dtype, attrs: Attrs, *operands: np.ndarray) -> 
     if len(shape) > 2:
         operands = tuple(with_rank(operand, len(shape)) for operand in operands)
     return np.asarray(OPERATIONS[attrs[0]].numpy(*operands), dtype)
+
+
+def is_spare(operands: list[np.ndarray], at: int, shape: Shape, dtype: np.dtype) -> bool:
+    """Whether a result may be written over an operand, which nothing but the list holds."""
+    is_alone = holds_alone(operands, at) and owns_memory(operands[at])
+    return is_alone and operands[at].shape == shape and operands[at].dtype == dtype
+
+
+def elementwise(node: Node, shape: Shape, operands: list[np.ndarray]) -> np.ndarray:
+    """A map or a cast, or a part of one. It is laid out by columns, and over a spare operand if there is one."""
+    function = OPERATIONS[node.attrs[0]].numpy if node.kind == "map" else None
+    if isinstance(function, np.ufunc):
+        for at in range(len(operands)):
+            # NumPy's `negative` miswrites an output of some strides.
+            if is_spare(operands, at, shape, node.dtype) and operands[at].flags.forc:
+                return function(*(with_rank(each, len(shape)) for each in operands), out=operands[at])
+        if not any(each.size == math.prod(shape) and each.flags.forc for each in operands):
+            # Left to choose, NumPy would lay an expansion out by rows, which every later kernel pays for.
+            operands = [with_rank(each, len(shape)) for each in operands]
+            return np.asarray(function(*operands, order="F"), node.dtype).reshape(shape, order="F")
+    return evaluate(node.kind, shape, node.dtype, node.attrs, *operands)
 
 
 @_rule
@@ -169,6 +192,10 @@ def _is_colon(subscript: np.ndarray, axis: int, extent: int) -> bool:
 
 @_rule
 def _gather(shape: Shape, dtype: np.dtype, attrs: Attrs, x: np.ndarray, *subs: np.ndarray) -> np.ndarray:
+    if (
+        not x.flags.f_contiguous and _SPARSE_GATHER * math.prod(shape) < x.size
+    ):  # a view is not copied for a few
+        return x[np.unravel_index(offsets_of(attrs, subs).clip(0, x.size - 1), x.shape, order="F")]
     *leading, last = subs
     crossed = leading and math.prod(attrs[:-1]) * last.size == math.prod(shape)
     if crossed and all(_is_colon(each, axis, attrs[axis]) for axis, each in enumerate(leading)):

@@ -6,13 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mgpu_kernel.backends.cpu import hotness, rules
+from mgpu_kernel.backends.cpu import blocks, hotness, rules
 from mgpu_kernel.backends.llvm import program
 from mgpu_kernel.backends.llvm.kernels import kinds
-from mgpu_kernel.backends.ownership import holds_alone, owns_memory
 from mgpu_kernel.graph.kernel import Kernel, LoopKernel, structural
-from mgpu_kernel.graph.nodes import Node
-from mgpu_kernel.graph.table import OPERATIONS
+from mgpu_kernel.graph.nodes import Node, ancestry
 
 CORES = program.CORES
 Fetch = Callable[[Node], np.ndarray]
@@ -87,7 +85,19 @@ def run_numpy(kernel: Kernel, fetch: Fetch, base: np.ndarray | None) -> list[np.
         uses[node] -= 1
         return values[node] if uses[node] else values.pop(node)
 
-    for node in kernel.order:
+    parted, roots = ([kernel.order[at] for at in sorted(places)] for places in blocks.division(kernel))
+    if base is None and parted and dots.isdisjoint(parted):
+        early = ancestry(parted, lambda node: node.inputs if node in kernel.body else ())
+        order = [node for node in early if node in kernel.body and node not in parted]
+        order += [roots[0], *(node for node in kernel.order if node not in early)]
+    else:
+        order, roots = kernel.order, []
+    for node in order:
+        if roots and node is roots[0]:
+            values |= zip(roots, blocks.compute(roots, parted, take), strict=True)
+            for each in (source for step in parted for source in step.inputs if source in roots):
+                uses[each] -= 1
+            continue
         if node in dots or (base is not None and node is kernel.outputs[0].inputs[0] and uses[node] == 1):
             continue
         if base is not None and node is kernel.outputs[0]:
@@ -150,22 +160,10 @@ def _is_dot(node: Node) -> bool:
 
 def _evaluate(node: Node, operands: list[np.ndarray]) -> np.ndarray:
     """One node, written over an operand that nothing else holds where that is possible."""
-    function = OPERATIONS[node.attrs[0]].numpy if node.kind == "map" else None
-    if isinstance(function, np.ufunc) or node.kind in ("update", "fft"):
-        for at in range(1 if node.kind == "update" else len(operands)):
-            if holds_alone(operands, at) and owns_memory(operands[at]):
-                spare = operands[at]
-                if spare.shape == node.shape and spare.dtype == node.dtype:
-                    if node.kind == "fft":
-                        return rules.transform(spare, node.attrs, overwrite=True)
-                    if function is None:
-                        return rules.update_in_place(spare, node.attrs, operands[1])
-                    if spare.flags.forc:  # NumPy's `negative` miswrites an output of some strides
-                        return function(*(rules.with_rank(each, spare.ndim) for each in operands), out=spare)
-    if isinstance(function, np.ufunc) and not any(
-        each.size == node.size and each.flags.forc for each in operands
-    ):
-        # Left to choose, NumPy would lay an expansion out by rows, which every later kernel pays for.
-        operands = [rules.with_rank(each, len(node.shape)) for each in operands]
-        return np.asarray(function(*operands, order="F"), node.dtype).reshape(node.shape, order="F")
+    if node.kind == "map":
+        return rules.elementwise(node, node.shape, operands)
+    if node.kind in ("update", "fft") and rules.is_spare(operands, 0, node.shape, node.dtype):
+        if node.kind == "fft":
+            return rules.transform(operands[0], node.attrs, overwrite=True)
+        return rules.update_in_place(operands[0], node.attrs, operands[1])
     return rules.evaluate(node.kind, node.shape, node.dtype, node.attrs, *operands)

@@ -35,6 +35,7 @@ def _llvm() -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     binding.set_option("", "-enable-epilogue-vectorization=false")  # a third copy of each loop
+    binding.set_option("", "-disable-post-ra")  # the processor reorders instructions as well
     return binding
 
 

@@ -18,6 +18,7 @@ from mgpu_kernel.backends.llvm import elementary, fourier, jit, operations, thre
 from mgpu_kernel.backends.llvm.builder import Builder
 from mgpu_kernel.backends.llvm.cores import CORES, Blas
 from mgpu_kernel.backends.llvm.cpython import data_of
+from mgpu_kernel.backends.llvm.kernels.conv import Sums
 from mgpu_kernel.backends.llvm.kernels.elementwise import Elementwise, Row, Stage
 from mgpu_kernel.backends.llvm.kernels.kinds import NESTS, THREAD_SECONDS, element_seconds
 from mgpu_kernel.backends.llvm.space import MOST_TASKS, Box, Space, halves, overlap, volume
@@ -30,7 +31,8 @@ from mgpu_kernel.graph.outline import Memo
 _NAMES: dict[str, Any] = {
     "np": np, "math": math, "fourier": fourier, "select": select, "data_of": data_of, "draw": elementary.draw,
     "compute": operations.compute, "convert": operations.convert, "lane_step": operations.lane_step,
-    "rounding_error": elementary.rounding_error, **{dtype.name: dtype for dtype in (*TYPES, C64, C128)},
+    "Sums": Sums, "rounding_error": elementary.rounding_error,
+    **{dtype.name: dtype for dtype in (*TYPES, C64, C128)},
 }  # fmt: skip
 _COMPILE_SECONDS_A_LINE, _A_COMPLEX_LINE, _A_LONG_CHAIN = 8e-5, 1e-3, 2e-3
 _HASTY_SECONDS = 3e-5  # of running, for each line of a kernel, after which it is compiled with more care
@@ -76,6 +78,7 @@ class Program:
         kind = NESTS[kernel.kind]
         self.work = element_seconds(kernel) * kernel.visits * (_LOOP_TRIPS if kernel.kind == "loop" else 1)
         self.work = max(self.work, kernel.bytes_moved / 5e10)
+        self.needs_registers = kernel.kind == "conv"  # it is ten times slower if compiled in haste
         self.may_be_long = kernel.kind == "repeat" or self.work > _LONG_SECONDS
         tasks = max(1, min(int(self.work / _TASK_SECONDS), MOST_TASKS))
         space = Space(kind.cuts(kernel))
@@ -196,6 +199,7 @@ class Call:
         self.arrays = [node for node in sources if not is_parameter(node)]
         self._scalars = [node for node in sources if is_parameter(node)]
         self._program = program
+        expected_seconds = math.inf if program.needs_registers else expected_seconds
         self._task = _machines.get(program.source, lambda: _Task(program.source, expected_seconds))
         self._frame = program.frame.copy()
         self._bytes, self._address = self._frame.data, self._frame.ctypes.data

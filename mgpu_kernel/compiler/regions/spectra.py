@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mgpu_kernel.backends.llvm import builder, fourier
+from mgpu_kernel.backends.llvm import fourier
 from mgpu_kernel.backends.llvm.values import (
     Complex,
     Number,
@@ -40,7 +40,10 @@ def own_length(probe: Probe) -> int:
     length, shape = probe.size, probe.arguments[0] if probe.arguments else None
     is_vector = type(shape) is tuple and len(shape) == 2 and 1 in shape
     return length * (
-        is_vector and _SHORTEST <= length <= _LONGEST and length.bit_count() == 1 and not probe.caution
+        is_vector
+        and _SHORTEST <= length <= _LONGEST
+        and fourier.has_small_factors(length)
+        and not probe.caution
     )
 
 
@@ -72,7 +75,7 @@ def transformed(scope: Scope, x: Array, count: Array | None, *, is_inverse: bool
     is_of_reals = x.dtype == F64 or _are_zero(scope, room + imaginary, length)
     result = fourier.transform(code, room, length)
     with code.when(is_of_reals):
-        _mirror(scope, result + real, result + imaginary, length)
+        fourier.mirror(code, result + real, result + imaginary, length)
     scale, dims = 1 / length if is_inverse else 1.0, (1, length) if x.dims[0] == 1 else (length, 1)
     scope.spend(length)
     if is_inverse and getattr(scope.probe.kind(), "dtype", None) == F64:
@@ -103,12 +106,6 @@ def _is_symmetric(scope: Scope, real: Pointer, imaginary: Pointer, length: int) 
         return equal(real[near], real[far]) & equal(imaginary[near], -imaginary[far])
 
     return equal(imaginary[0], 0.0) & _all(scope, length // 2, is_mirrored)
-
-
-def _mirror(scope: Scope, real: Pointer, imaginary: Pointer, length: int) -> None:
-    imaginary[0] = imaginary[length // 2] = 0.0
-    with scope.code.loop(1, length // 2, trips=builder.INDEPENDENT) as at:
-        real[length - at], imaginary[length - at] = real[at], -imaginary[at]
 
 
 def convolved(scope: Scope, a: Array, b: Array) -> Array:

@@ -165,6 +165,11 @@ class Body:
         """Compute once what is the same on every trip, unless it is cheaper to recompute than to load."""
 
         largest = max(node.size for node in self._analysis.varying)
+        products = (
+            () if self._engine.uses_gpu() else (x for x in self._analysis.varying if x.kind == "matmul")
+        )
+        factors = (factor for each in products for factor in self._analysis.inputs_of(each))
+        for_blas = set(ancestry(factors, lambda node: node.inputs if node.kind in VIEWS else ()))
 
         @functools.cache
         def stays_pending(node: Node) -> bool:
@@ -175,8 +180,8 @@ class Body:
                 and node.size > 1
                 and (
                     node.kind in VIEWS
-                    or is_expansion
-                    or (is_scaling(node) and _SMALL_SHARE * node.size > largest)
+                    or (is_expansion or (is_scaling(node) and _SMALL_SHARE * node.size > largest))
+                    and node not in for_blas
                 )
             )
             return cheap or node.kind == "reshape"

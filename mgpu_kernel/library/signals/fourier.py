@@ -46,6 +46,7 @@ builtin = topic("Signals", pure=True)
 
 _HOST_SECONDS = 1.5e-8  # about what a large transform takes for each element
 _MOST_MIRRORED_WHOLE = 1 << 12  # elements
+_FEWEST_LINES = 16  # in an array of which whole lines are the witnesses
 _WITNESSES = 3  # along each of the first two axes
 
 Lengths = dict[int, int | None]  # for each axis to transform, its length, or None for the one that it has
@@ -143,18 +144,29 @@ def _everywhere(mask: Value) -> Value:
     return prims.reduce("min", mask, range(len(shape_of(mask))))
 
 
-def _surely_differ(x: Value, other: Value) -> bool:
-    """In a replayed loop, a few elements that differ on every trip spare a look at all the others."""
-    if not isinstance(x, Lazy) or not x.node.varies or x.engine.tape is None:
+def _surely_differ(x: Value, axes: Sequence[int], *, from_mirror: bool) -> bool:
+    """Whether data differ from their mirror image, or else from their real part, by a few witnesses.
+
+    In a replayed loop, a few elements that differ on every trip spare a look at all the others.
+    """
+    if not isinstance(x, Lazy) or not x.node.varies or (tape := x.engine.tape) is None:
         return False
     counts = (min(n, _WITNESSES if at < 2 else 1) for at, n in enumerate(x.shape))
     runs = [(n // (2 * count), n // count, count) for n, count in zip(x.shape, counts, strict=True)]
 
     def test() -> Value:
-        samples = (each if numel(each) == 1 else prims.view(each, runs) for each in (x, other))
-        return prims.reduce("max", prims.as_column(m.ne(*samples)), [0])
+        mirrored = [
+            (-start % n, -step, count) if at in axes else (start, step, count)
+            for at, ((start, step, count), n) in enumerate(zip(runs, x.shape, strict=True))
+        ]
+        own = prims.view(x, runs)
+        differ = m.ne(own, m.conj(prims.view(x, mirrored))) if from_mirror else m.ne(m.imag(own), 0.0)
+        return prims.reduce("max", prims.as_column(differ), [0])
 
-    return x.engine.tape.counts_on(test)
+    if tape.counts_on(test):
+        return True
+    runs[axes[0]] = (1, 1, x.shape[axes[0]] - 1)  # a narrow band is zero at most frequencies
+    return _FEWEST_LINES * math.prod(count for *_, count in runs) <= x.size and tape.counts_on(test)
 
 
 def _by_half(x: Value, length: int, axes: Sequence[int], inverse: bool, mirrored: Sequence[int]) -> Value:
@@ -185,11 +197,7 @@ def _on_primitives(x: Value, axes: Sequence[int], inverse: bool, symmetric: bool
         result = _by_half(
             half_spectrum(x, *axes[:2]) if is_paired else prims.fft(x, axes[0]), length, axes, False, axes
         )
-    if (
-        _surely_differ(x, _mirrored(x, axes))
-        if inverse
-        else may_be_complex and _surely_differ(m.imag(x), 0.0)
-    ):
+    if (inverse or may_be_complex) and _surely_differ(x, axes, from_mirror=inverse):
         return result
     real, imaginary = m.real(result), m.imag(result)
     # The spectrum of real data must be exactly symmetric, for its inverse to be real.

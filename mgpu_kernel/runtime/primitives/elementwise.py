@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from mgpu_kernel.backends.cpu.rules import convert
+from mgpu_kernel.engine.core import LAZY_SIZE
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.classes import Classes, integer_class, resolve
@@ -239,7 +240,18 @@ def _floating(classes: Classes, arrays: list[Array], shape: Shape, only: Array |
             if any_true(leaves if only is None else _arrays.and_(leaves, only)):
                 classes = classes.in_complex()
                 converted = [as_type(array, classes.working) for array in converted]
+        if name == "power" and classes.working.kind == "f" and _is_cube_of_root(*converted):
+            power = multiply(
+                converted[0], apply("map", converted[:1], shape, classes.working, "sqrt"), shape=shape
+            )
+            return power if converted[1].item() > 0 else _arrays.rdivide(1.0, power)
     return apply("map", converted, shape, classes.computed, name)
+
+
+def _is_cube_of_root(base: Array, exponent: Array) -> bool:
+    """As `r2.^1.5` on a large array, which a square root gives to the last place in a quarter of the time."""
+    is_large = type(base) is Lazy and base.size >= LAZY_SIZE and base.node.labels is None
+    return is_large and type(exponent) is np.ndarray and exponent.size == 1 and abs(exponent.item()) == 1.5
 
 
 def multiply(x: Array, y: Array, *, shape: Shape) -> Array:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from mgpu_kernel.backends.llvm import operations
 from mgpu_kernel.backends.llvm.cores import CORES
+from mgpu_kernel.backends.llvm.kernels import fft
 from mgpu_kernel.backends.llvm.kernels.conv import Convolution
 from mgpu_kernel.backends.llvm.kernels.elementwise import Elementwise, Loop
-from mgpu_kernel.backends.llvm.kernels.fft import Transform
 from mgpu_kernel.backends.llvm.kernels.matmul import Product
 from mgpu_kernel.backends.llvm.kernels.reduce import Reduce
 from mgpu_kernel.backends.llvm.kernels.repeat import Repeating
@@ -25,14 +25,15 @@ NESTS: dict[str, type[Elementwise]] = {
     "accumulate": Accumulate,
     "matmul": Product,
     "conv": Convolution,
-    "fft": Transform,
+    "fft": fft.Transform,
     "repeat": Repeating,
     "reduce": Reduce,
 }
 _IN_ORDER = ("scatter", "accumulate")
 THREAD_SECONDS = 8e-6  # of work that make another thread worth having
-_FLOPS = {"matmul": 8e10, "conv": 2.5e10, "fft": 3e10}  # of one core
+_FLOPS = {"matmul": 8e10, "conv": 4e10, "fft": 3e10}  # of one core
 _CACHE_BYTES = 1 << 24
+_MOST_FUSED_WEIGHT = 40
 _MOST_REPEATS = 16  # of a node in one element, as under a fold
 
 
@@ -50,6 +51,11 @@ def _calls_library(node: Node) -> bool:
 
 def _computed(kernel: Kernel) -> list[Node]:
     return [*kernel.body, *(kernel.outputs[0].attrs[0].live_nodes() if kernel.kind == "repeat" else ())]
+
+
+def takes_formula(node: Node, weight: int) -> bool:
+    """Whether what a library would be called for can work out an operand of so many additions as it goes."""
+    return node.kind == "fft" and weight <= _MOST_FUSED_WEIGHT and fft.takes_formula(node)
 
 
 def is_supported(kernel: Kernel) -> bool:
