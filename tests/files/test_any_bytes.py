@@ -2,8 +2,11 @@
 
 import os
 import random
+import struct
 from pathlib import Path
 
+import matio
+import pandas as pd
 import pytest
 
 from mgpu_kernel import MatlabError
@@ -27,6 +30,11 @@ CASES = {
     "parquet": ("a.parquet", 'parquetwrite(f, table([1; 2], ["a"; "b"]))', ["parquetread(f)"]),
     "scan": ("a.txt", TEXT, ["textscan(fileread(f), '%q %f', 'Delimiter', ';')", "textscan(fopen(f), '')"]),
     "png": ("a.png", "imwrite(uint16(magic(4)), f)", ["imread(f)"]),
+    "gif": (
+        "a.gif",
+        "imwrite(uint8(magic(4)), jet(32), f), imwrite(uint8(eye(4)), hot(32), f, 'WriteMode', 'append')",
+        ["imread(f, 'Frames', 'all')", "read(imageDatastore(f))"],
+    ),
     "wav": ("a.wav", "audiowrite(f, [0 0.5 0.25], 8000)", ["audioread(f)", "audioinfo(f)"]),
 }
 
@@ -51,3 +59,13 @@ def test_any_bytes(cpu, kind):
                 cpu.run(f"fclose all; x = {reader};")
             except MatlabError as error:
                 assert error.identifier != "mgpu:invalidInput", (reader, data, error.message)
+
+
+def test_damage_inside_an_object_of_matlabs_costs_only_that_object(cpu):
+    """An unknown type of number, wherever it stands, crashed the process in mat-io."""
+    matio.save_to_mat("a.mat", {"T": pd.DataFrame({"x": [1.5, 2.5]})}, version="v7", do_compression=False)
+    whole = Path("a.mat").read_bytes()
+    cpu.run("load a.mat, assert(T.x(2) == 2.5)")
+    at = whole.index(struct.pack("<2d", 1.5, 2.5)) - 8
+    Path("a.mat").write_bytes(whole[:at] + b"\xf0" + whole[at + 1 :])
+    assert "cannot be loaded" in cpu.run("load a.mat").output

@@ -178,7 +178,7 @@ def imread(name: Value, *args: Value) -> Value:
                 raise MatlabError("MATLAB:imagesci:imread:badIndex", f"The frame must be from 1 to {count}.")
             image.seek(at - 1)
             frames.append(_frame(image, path))
-    return frames[0] if len(frames) == 1 else _stacked(frames)
+        return frames[0] if len(frames) == 1 else _stacked(frames)
 
 
 def _stacked(frames: list[tuple[np.ndarray, Value, Value]]) -> Value:

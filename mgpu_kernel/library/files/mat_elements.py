@@ -22,7 +22,8 @@ from mgpu_kernel.library.files.mat_values import (
 from mgpu_kernel.runtime.sparse import Sparse
 from mgpu_kernel.runtime.values import EMPTY, Cell, Value
 
-_OBJECT_CLASSES = (3, 16, form.OPAQUE)
+_OLD_OBJECT, _FUNCTION = 3, 16
+_OBJECT_CLASSES = (_OLD_OBJECT, _FUNCTION, form.OPAQUE)
 
 
 class Header(NamedTuple):
@@ -86,6 +87,7 @@ class Elements:
         count = math.prod(header.shape)
         if header.kind in _OBJECT_CLASSES:
             require(end <= len(self.data), "an object has a wrong size")
+            self._look_into(header, depth)
             self.at = end
             return Unreadable("an object of MATLAB's")
         if header.kind == form.CELL:
@@ -104,6 +106,9 @@ class Elements:
         dtype = np.dtype(bool if header.flags & form.LOGICAL else form.NUMERIC_CLASSES[header.kind])
         value = numbers_of(array if array.dtype.kind == "c" else array.astype(dtype), dtype)
         return GpuArray(value) if header.spare == form.GPU_ARRAY else value
+
+    def _look_into(self, header: Header, depth: int) -> None:
+        """An object's contents are passed over."""
 
     def _fields(self) -> list[str]:
         (width,), names = self._numbers().tolist(), bytes(self._element()[1])
@@ -164,3 +169,22 @@ class Elements:
             kind == form.UTF8 if payload else count <= form.MOST_WITHOUT_DATA, "some text has a wrong size"
         )
         return np.frombuffer((str(payload, "utf-8", "replace") or " " * count).encode("utf-32-le"), "<u4")
+
+
+class ObjectChecker(Elements):
+    """Reads the contents of objects too, only to find damage."""
+
+    def _look_into(self, header: Header, depth: int) -> None:
+        count = 1
+        if header.kind != _FUNCTION:
+            self._element()  # the class, or the system of classes
+        if header.kind == form.OPAQUE:
+            self._element()
+        elif header.kind == _OLD_OBJECT:
+            count = len(self._fields()) * math.prod(header.shape)
+        for _ in range(count):
+            self._value(depth + 1)
+
+    def check(self) -> None:
+        """Read one array, which others may follow."""
+        self._value(0)

@@ -21,6 +21,7 @@ from mgpu_kernel.library.containers.maps import Map
 from mgpu_kernel.library.dates.arrays import CalendarDuration, Datetime, Duration
 from mgpu_kernel.library.extras import optional
 from mgpu_kernel.library.files.mat_format import checked_sparse, require
+from mgpu_kernel.library.files.mat_reading import check_objects
 from mgpu_kernel.library.files.mat_values import Unreadable, first_unreadable, numbers_of, structs_of
 from mgpu_kernel.library.files.special_states import closure
 from mgpu_kernel.library.tables.properties import with_property
@@ -272,6 +273,7 @@ def _converted(raw: Any) -> Value:
 def with_objects(path: Path, values: dict[str, Value]) -> dict[str, Value]:
     """Some variables that hold MATLAB's objects, read again with them."""
     try:
+        check_objects(path, values)
         with warnings.catch_warnings(action="ignore"):
             found = optional("matio").load_from_mat(path, variable_names=list(values), raw_data=True)
             return {name: _filled(value, _converted(found[name])) for name, value in values.items()}

@@ -7,7 +7,7 @@ import mmap
 import struct
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -15,7 +15,7 @@ import scipy
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.files import mat_format as form
-from mgpu_kernel.library.files.mat_elements import Elements
+from mgpu_kernel.library.files.mat_elements import Elements, ObjectChecker
 from mgpu_kernel.library.files.mat_format import require
 from mgpu_kernel.library.files.mat_hdf import read_hdf
 from mgpu_kernel.library.files.mat_values import (
@@ -131,10 +131,32 @@ def stored_variables(file: IO[bytes], order: str) -> Iterator[Stored]:
         at += 8 + size
 
 
+def _byte_order(header: bytes) -> str:
+    return "<" if header.endswith(b"IM") else ">"
+
+
 def _version_5(file: IO[bytes], header: bytes, wanted: Wanted) -> Variables:
-    order = "<" if header.endswith(b"IM") else ">"
+    order = _byte_order(header)
     for stored in stored_variables(file, order):
-        if not stored.name:
-            stored.read(file)  # its checksum keeps damage from the reader of MATLAB's objects
-        elif wanted(stored.name):
+        if stored.name and wanted(stored.name):
             yield stored.name, Elements(stored.read(file), order).variable()
+
+
+def check_objects(path: Path, names: Collection[str]) -> None:
+    """Raise if the objects in some variables are damaged, which would crash mat-io's compiled reader.
+
+    Their properties lie in a variable with no name, whose bytes are a small MAT-file. The header points to it.
+    """
+    if is_version_73(path):
+        return
+    with path.open("rb") as file:
+        order = _byte_order(header := file.read(HEADER_BYTES))
+        place = struct.unpack(f"{order}Q", header[116:124])[0] if header[116:124].strip(b" ") else 0
+        variables = list(stored_variables(file, order))
+        require(place in (0, *(each.start for each in variables)), "its header points to no variable")
+        for stored in variables:
+            if stored.name in names or stored.start == place:
+                value = ObjectChecker(stored.read(file), order).variable().value
+                if stored.start == place:
+                    inner = value.tobytes()
+                    ObjectChecker(inner, _byte_order(inner[:4]), 8).check()
