@@ -87,8 +87,7 @@ class Elements:
         count = math.prod(header.shape)
         if header.kind in _OBJECT_CLASSES:
             require(end <= len(self.data), "an object has a wrong size")
-            self._look_into(header, depth)
-            self.at = end
+            self._pass_object(header, end, depth)
             return Unreadable("an object of MATLAB's")
         if header.kind == form.CELL:
             return Cell.of([self._value(depth + 1) for _ in range(count)], header.shape)
@@ -107,8 +106,8 @@ class Elements:
         value = numbers_of(array if array.dtype.kind == "c" else array.astype(dtype), dtype)
         return GpuArray(value) if header.spare == form.GPU_ARRAY else value
 
-    def _look_into(self, header: Header, depth: int) -> None:
-        """An object's contents are passed over."""
+    def _pass_object(self, header: Header, end: int, depth: int) -> None:
+        self.at = end
 
     def _fields(self) -> list[str]:
         (width,), names = self._numbers().tolist(), bytes(self._element()[1])
@@ -147,7 +146,8 @@ class Elements:
         )
         count = int(starts[-1])
         if header.flags & form.LOGICAL:  # MATLAB may label these bytes as doubles
-            payload = self._element()[1]
+            kind, payload = self._element()
+            require(kind in form.NUMBER_TYPES, "an element has an unknown type")
             values = (
                 np.frombuffer(
                     payload, np.uint8 if len(payload) < 8 * count else np.uint64 if count else np.uint8
@@ -174,7 +174,7 @@ class Elements:
 class ObjectChecker(Elements):
     """Reads the contents of objects too, only to find damage."""
 
-    def _look_into(self, header: Header, depth: int) -> None:
+    def _pass_object(self, header: Header, end: int, depth: int) -> None:
         count = 1
         if header.kind != _FUNCTION:
             self._element()  # the class, or the system of classes

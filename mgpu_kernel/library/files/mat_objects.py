@@ -20,7 +20,7 @@ from mgpu_kernel.library.categorical.array import Categorical
 from mgpu_kernel.library.containers.maps import Map
 from mgpu_kernel.library.dates.arrays import CalendarDuration, Datetime, Duration
 from mgpu_kernel.library.extras import optional
-from mgpu_kernel.library.files.mat_format import checked_sparse, require
+from mgpu_kernel.library.files.mat_format import MOST_WITHOUT_DATA, checked_sparse, require
 from mgpu_kernel.library.files.mat_reading import check_objects
 from mgpu_kernel.library.files.mat_values import Unreadable, first_unreadable, numbers_of, structs_of
 from mgpu_kernel.library.files.special_states import closure
@@ -266,6 +266,7 @@ def _converted(raw: Any) -> Value:
         return Cell.of(map(_converted, array.ravel(order="F")), array.shape)
     if array.dtype.kind == "U":
         require(array.ndim < 2 or not array.size, "it holds text of three dimensions")
+        require(array.size <= MOST_WITHOUT_DATA or array.flat[0], "some text has a wrong size")
         return char_matrix(array.ravel().tolist()) if array.size else ""
     return numbers_of(np.atleast_2d(array), np.dtype(array.real.dtype.name))
 
