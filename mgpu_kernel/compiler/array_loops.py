@@ -56,7 +56,7 @@ class ArrayLoop:
         self._handle_stores = 0  # the session's count of those before the last interpreted trips
         self._lessons_used = 0  # by the last trace that failed
         self._is_nest = False  # whether it is due to run all at once
-        self._made = 0  # the engine's count of nodes before the last interpreted trips
+        self.made = 0  # the engine's count of nodes before the last interpreted trips
         self._demand = (0.0, 0.0)  # the `Demand`, and the trips done, before them
         self._gpu_seconds = 0.0  # that a trip spends on the CPU in work that suits a GPU
 
@@ -91,11 +91,11 @@ class ArrayLoop:
             self.has_arrays = False
             return False
         if done:
-            self.has_arrays = engine.made > self._made
+            self.has_arrays = engine.made > self.made
             self.changes_handles |= context.active.handle_stores > self._handle_stores
         elif not site.trips and trips.total >= _FEWEST_REPLAYED["auto"]:
             self.has_arrays = self.replayed_nodes > 0 or _largest_operand(site, frame) >= engine.lazy_size
-        self._made, self._handle_stores = engine.made, context.active.handle_stores
+        self.made, self._handle_stores = engine.made, context.active.handle_stores
         if left < _FEWEST_REPLAYED[mode]:
             return False
         if mode == "auto" and engine.may_use_gpu and engine.placement.device and site.seconds > _HOT_SECONDS:
@@ -139,7 +139,7 @@ class ArrayLoop:
         from mgpu_kernel.compiler.traces.driver import replayed
 
         reached = yield from replayed(self.site, frame, trips, done)
-        self._made = engine.made
+        self.made = engine.made
         return reached
 
 

@@ -45,6 +45,7 @@ OF_ARRAY_CALLS = 0.25  # of a function's saving on arrays: much stays in the lib
 DEFERRAL = 0.04  # that code inside a loop waits, so that the loop can be compiled with it inside
 REGION, NODE = 0.08, 2.5e-4  # to compile
 LLVM_LINE = 4e-5  # the part of that which can go on in the background
+SURE_SHARE = 0.25  # of an interpreted run's time, which is all that the savings above may come to
 MOST_NODES = 6000  # of a region: further functions are called through the interpreter
 NODES_A_CALL = 4  # until a function has had a call for so many, its loops and callees are compiled alone
 MOST_VERSIONS = 8

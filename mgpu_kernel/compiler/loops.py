@@ -26,6 +26,7 @@ from mgpu_kernel.syntax import tree
 _LONGEST_BURST = 4096  # trips between two looks at the clock
 _BURST_SECONDS = 0.02
 _MOST_LISTED_TRIPS = 200  # under `plan on`, only the first trip of a longer loop has its small arrays listed
+_MOST_PLAIN_TRIPS, _ENTRIES_A_LOOK = 64, 32  # a short loop that comes often is mostly only counted
 PROGRESS_AFTER = 3.0  # seconds
 
 
@@ -60,11 +61,16 @@ class LoopSite:
         self.arrays = context.active.catalog.compilers.array_loop(self)  # its runs as kernels, or by replay
         self.race = Race(self.tier)
         self.threshold = Threshold()
+        self.is_plain = False  # whether its short runs need nothing but counting
 
     @property
     def trips(self) -> int:
         """How many have been interpreted."""
         return self.tier.runs
+
+    @functools.cached_property
+    def has_inner_loops(self) -> bool:
+        return any(isinstance(each, tree.For | tree.While) for each in tree.statements(self.loop.body))
 
     @functools.cached_property
     def may_end_early(self) -> bool:
@@ -87,10 +93,20 @@ def _may_leave(body: list[tree.Stmt]) -> bool:
 
 def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0) -> Iterator[Value]:
     start, step, total, columns = trips
-    engine, tier, around = context.active.engine, site.tier, context.active.state(OpenLoops)
+    engine, tier = context.active.engine, site.tier
+    tier.entries += 1
+    if site.is_plain and tier.entries % _ENTRIES_A_LOOK and engine.tape is None and engine.is_left_to_regions:
+        made, stop = engine.made, min(total, done + min(tier.next_look - tier.runs, _MOST_PLAIN_TRIPS))
+        while done < stop and engine.made == made and (total == math.inf or total == stop):
+            tier.runs += 1
+            yield start + done * step if columns is None else _column(columns, done + 1.0)
+            done += 1
+        if done >= total:
+            return
+        site.arrays.made = made
+    around = context.active.state(OpenLoops)
     burst, spent, shown, is_raised = 1, 0.0, False, False
     is_inside_loop, is_open = around.count > 0, total - done > 1 and not tier.is_refused
-    tier.entries += 1
     entries, own_entries = engine.entries, total if total < math.inf else TRIPS_OF_A_WHILE
     try:
         around.count += is_open
@@ -143,6 +159,8 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             if spent > PROGRESS_AFTER:
                 shown = show_progress(site, trips, done)
     finally:
+        is_quiet = not (tier.makes_nodes or tier.array_runs or site.has_inner_loops)
+        site.is_plain = is_quiet and tier.entries >= _ENTRIES_A_LOOK // 4
         around.count, engine.entries = around.count - is_open, entries
         if is_raised:
             site.threshold.restore(engine)

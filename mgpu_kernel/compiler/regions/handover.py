@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mgpu_kernel.compiler import ir, loops
+from mgpu_kernel.compiler import costs, ir, loops
 from mgpu_kernel.compiler.probes import probe_of
 from mgpu_kernel.compiler.procedure import CAPTURED, LINKS
 from mgpu_kernel.compiler.regions import host, usage
@@ -118,11 +118,14 @@ def lift_veil(is_for_all: bool) -> None:
 
 
 def _count_exposure(layout: Layout) -> None:
-    """A function that keeps needing the interpreter is left to it."""
+    """A function that needs the interpreter more often than its caller's code can pay for is left to it."""
     tier = layout.procedure.tier
     if isinstance(tier, CallTier):
         tier.exposures += 1
-        if tier.exposures >= _MOST_EXPOSURES:
+        *_, outermost = running_blocks(context.active.veil.words[TOP])
+        owner = outermost.layout.procedure.tier
+        saved = owner.native.runs * owner.weight.seconds if owner and owner.native else 0.0
+        if tier.exposures >= _MOST_EXPOSURES and tier.exposures * costs.EXIT > saved:
             tier.give_up()
             layout.region.is_outdated = True
 

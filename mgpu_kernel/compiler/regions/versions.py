@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from mgpu_kernel.backends.llvm.builder import Function
@@ -34,8 +35,11 @@ class Versions:
         except Exception as fault:
             return self._give_up(fault)
         meanwhile = costs.LLVM_LINE * self.region.machine.lines / max(self.tier.weight.seconds, 1e-9)
-        is_urgent = left > 2 * meanwhile or context.active.engine.settings.loops == "always"
-        self.ready_at = self.tier.runs + (0 if is_urgent else round(meanwhile))
+        if context.active.engine.settings.loops == "always" or left == math.inf:  # as in a race
+            meanwhile = 0
+        elif left > meanwhile:  # the runs that then follow are worth a wait
+            meanwhile *= costs.SURE_SHARE
+        self.ready_at = self.tier.runs + round(meanwhile)
         return None
 
     def _give_up(self, fault: Exception) -> None:

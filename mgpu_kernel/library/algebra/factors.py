@@ -24,6 +24,7 @@ _SURELY_REGULAR = 4e8  # a condition number
 _WORTH_THREADS = 1000  # diagonals
 _WORTH_GRAM = 1 << 14  # elements
 BLOCK = 64  # LAPACK's workspace, for each row or column
+_LEAST_THREADED = 50  # the order of a matrix
 
 
 class Factors:
@@ -128,6 +129,8 @@ class LU(_Full):
         return 0.0 if norm == math.inf else math.nan
 
     def solve(self, b: np.ndarray) -> np.ndarray:
+        if len(self.a) < _LEAST_THREADED and b.size > len(self.a) and not self._is_singular:
+            return lapack("gesv", self.dtype)(self.a, b)[2]  # `getrs` wakes threads for any two columns
         return lapack("getrs", self.dtype)(self.lu, self.pivots, b)[0]
 
 

@@ -10,8 +10,8 @@ from collections.abc import Callable
 import numpy as np
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.graph.bare_scipy import scipy
-from mgpu_kernel.graph.nodes import F64, complex_type, real_type
+from mgpu_kernel.graph.bare_scipy import lapack, scipy
+from mgpu_kernel.graph.nodes import C128, F64, complex_type, real_type
 from mgpu_kernel.library.algebra import resident
 from mgpu_kernel.library.algebra.eigen import eigensystem
 from mgpu_kernel.library.algebra.matrix_checks import (
@@ -42,6 +42,8 @@ from mgpu_kernel.runtime.values import (
 )
 from mgpu_kernel.runtime.warning_state import warn
 
+_PADE_WEIGHTS = np.reshape([math.comb(13, k) / math.perm(26, k) for k in range(14)], (7, 2))  # even and odd
+_MOST_AT_ONCE = 32  # the order of a matrix
 _PADE_RADIUS = 5.37  # the 1-norm up to which the approximant is exact in double
 
 _WELL_CONDITIONED = 30  # of eigenvectors, which then lose little more than a digit
@@ -70,7 +72,24 @@ def _by_eigenvalues(a: np.ndarray, function: Callable[[np.ndarray], np.ndarray])
 def _exponential(a: np.ndarray) -> np.ndarray:
     if np.count_nonzero(a) == np.count_nonzero(a.diagonal()):
         return np.diag(np.exp(a.diagonal()))
+    if len(a) <= _MOST_AT_ONCE and a.dtype in (F64, C128) and np.abs(a).sum(0).max() <= _PADE_RADIUS:
+        return _small_exponential(a)
     return _quietly(scipy.linalg.expm, a)
+
+
+def _small_exponential(a: np.ndarray) -> np.ndarray:
+    """Of a matrix that needs no scaling. SciPy's takes long to import, and wakes threads on every call."""
+    powers = np.empty((7, *a.shape), a.dtype)
+    powers[0], powers[1] = np.eye(len(a)), a @ a
+    powers[2] = powers[1] @ powers[1]
+    powers[3:5] = powers[1:3] @ powers[2]
+    powers[5:] = powers[1:3] @ powers[4]
+    even, odd = (_PADE_WEIGHTS.T @ powers.reshape(7, -1)).reshape(2, *a.shape)
+    odd = a @ odd
+    result = lapack("gesv", a.dtype)(even - odd, even + odd)[2]
+    if not (a[0, 1] and a[1, 0] or np.triu(a, 1).any() and np.tril(a, -1).any()):  # triangular
+        np.fill_diagonal(result, np.exp(a.diagonal()))
+    return result
 
 
 def _whole_power(a: Value, exponent: int) -> Value:
@@ -144,8 +163,8 @@ def _resident_exponential(a: Value) -> Value:
         )
         return m.plus(low, prims.matmul(powers[3], high))
 
-    weights = [math.comb(13, k) / math.perm(26, k) for k in range(14)]
-    even, odd = series(weights[::2]), prims.matmul(a, series(weights[1::2]))
+    even, odd = map(series, _PADE_WEIGHTS.T.tolist())
+    odd = prims.matmul(a, odd)
     result = resident.LU(m.minus(even, odd)).solve(m.plus(even, odd))
     for _ in range(halvings):
         result = prims.matmul(result, result)

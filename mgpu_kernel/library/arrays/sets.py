@@ -82,9 +82,9 @@ def _ranks(name: str, members: Value) -> np.ndarray:
     columns = [key[:, at] for at in range(width) for key in keys]
     order = sorting_order(0, False, columns[0]) - 1 if len(columns) == 1 else np.lexsort(columns[::-1])
     differs = np.zeros(count, bool)
-    for column in columns:
-        ordered = column[order]
-        differs[1:] |= ordered[1:] != ordered[:-1]
+    for key in keys:
+        ordered = key[order] if width > 1 else key[:, 0][order, None]
+        differs[1:] |= (ordered[1:] != ordered[:-1]).any(1)
     ranks = np.empty(count, np.intp)
     ranks[order] = np.cumsum(differs)
     return ranks

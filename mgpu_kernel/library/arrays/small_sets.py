@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from mgpu_kernel.graph.nodes import F64
+from mgpu_kernel.graph.nodes import BOOL, F64
 from mgpu_kernel.library.arrays.rearranging import is_small_matrix
 from mgpu_kernel.runtime.primitives import is_small
 from mgpu_kernel.runtime.registry import shortcut
@@ -97,7 +97,7 @@ def small_places(a: Value, b: Value, options: Sequence[Value]) -> np.ndarray | N
     if not options and (wanted := _texts(a)) and (present := _texts(b)):
         firsts = dict(zip(reversed(present), range(len(present), 0, -1), strict=True))
         return np.array([firsts.get(text, 0) for text in wanted], F64).reshape(a.shape, order="F")
-    if not (is_small(a) and is_small(b)):
+    if not (is_small(a) and is_small(b) or is_small(a, BOOL) and is_small(b, BOOL)):
         return None
     if not options:
         order = (line := b.ravel("F")).argsort(kind="stable")

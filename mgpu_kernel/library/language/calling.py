@@ -69,6 +69,8 @@ def feval(function: Value, *args: Value, nargout: int) -> Value:
 
 @shortcut("feval")
 def _quick_feval(function: Value, *args: Value) -> Value | None:
+    if type(function) is str and function.isidentifier():
+        function = to_function(function)
     is_handle = type(function) is AnonymousHandle or type(function) is NamedHandle
     return function.one(*args) if is_handle and _PLAIN.issuperset(map(type, args)) else None
 
