@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mgpu_kernel.backends.llvm.cores import CORES
+from mgpu_kernel.backends.llvm.threads import SLIGHT_SECONDS
+from mgpu_kernel.backends.llvm.values import least, select
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.compiler.kinds import Numeric
 from mgpu_kernel.compiler.probes import Probe
@@ -44,6 +46,7 @@ OBSERVATION = 0.1  # of the same, for which they then do
 OF_ARRAY_CALLS = 0.25  # of a function's saving on arrays: much stays in the library, and callers count it too
 DEFERRAL = 0.04  # that code inside a loop waits, so that the loop can be compiled with it inside
 REGION, NODE = 0.08, 2.5e-4  # to compile
+WRITTEN_LINE = 3e-5  # of a region that is written again
 LLVM_LINE = 4e-5  # the part of that which can go on in the background
 SURE_SHARE = 0.25  # of an interpreted run's time, which is all that the savings above may come to
 MOST_NODES = 6000  # of a region: further functions are called through the interpreter
@@ -203,5 +206,8 @@ def is_worth_threads(size: int, cost: int) -> bool:
     return CORES > 1 and size * (cost + 4) >= 2 * THREAD_WORK
 
 
-def threads_for(count: Any, cost: int, least: Callable[[Any, Any], Any]) -> Any:
-    return least(count * (cost + 4) // THREAD_WORK + (count * (cost + 4) < THREAD_WORK), min(CORES, 64))
+def threads_for(count: Any, cost: int) -> Any:
+    """As the pool takes it: negative if the work is slight."""
+    work = count * (cost + 4)
+    threads = least(work // THREAD_WORK + (work < THREAD_WORK), min(CORES, 64))
+    return select(work < int(SLIGHT_SECONDS / _NATIVE_PRODUCT), -threads, threads)

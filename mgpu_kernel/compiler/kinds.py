@@ -10,7 +10,7 @@ import numpy as np
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, complex_type, real_type
 from mgpu_kernel.runtime.calls import AnonymousHandle, NamedHandle, Ref
-from mgpu_kernel.runtime.values import CHAR, DTYPES, Record, StructArray, Value
+from mgpu_kernel.runtime.values import CHAR, DTYPES, Record, StructArray, Value, has_imaginary_part
 
 SMALL = 16  # elements: an array of no more is written out, and an extent of no more is taken as fixed
 _DEEPEST_HANDLE = 4
@@ -74,7 +74,7 @@ def is_complex_by_class(array: np.ndarray | Lazy) -> bool:
     """Whether it may be complex with no imaginary part, as `complex(x, 0)` is."""
     if isinstance(array, Lazy):
         return array.stays_complex
-    return array.dtype.kind == "c" and not (array.size and (array.flat[-1].imag or array.imag.any()))
+    return array.dtype.kind == "c" and not has_imaginary_part(array)
 
 
 def kind_of(value: Value, depth: int = _DEEPEST_HANDLE) -> Kind:

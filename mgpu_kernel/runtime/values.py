@@ -509,11 +509,27 @@ def to_str(value: Value) -> str:
     return (value.data.item() or "") if isinstance(value, StringArray) else ""
 
 
+_STRETCH = 1 << 13  # elements
+_last_found = [0]
+
+
 def narrow(array: np.ndarray) -> np.ndarray:
     """A complex array turns real when every imaginary part is zero."""
-    if array.dtype.kind == "c" and not (array.size and (array.item(-1).imag or array.imag.any())):
-        return array.real.copy(order="K")
-    return array
+    return array.real.copy(order="K") if array.dtype.kind == "c" and not has_imaginary_part(array) else array
+
+
+def has_imaginary_part(array: np.ndarray) -> bool:
+    """Of a complex array. A large one is searched in stretches, from where the last search ended."""
+    if not array.size or array.item(-1).imag:
+        return bool(array.size)
+    if array.size <= _STRETCH or not array.flags.forc:
+        return bool(array.imag.any())
+    parts, count = array.ravel("K").imag, -(-array.size // _STRETCH)
+    for stretch in range(_last_found[0], _last_found[0] + count):
+        if parts[stretch % count * _STRETCH :][:_STRETCH].any():
+            _last_found[0] = stretch % count
+            return True
+    return False
 
 
 def normalize(value: Any) -> Value:

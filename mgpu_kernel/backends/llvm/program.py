@@ -204,12 +204,13 @@ class Call:
         self._frame = program.frame.copy()
         self._bytes, self._address = self._frame.data, self._frame.ctypes.data
         most = max(1, min(CORES, int(program.work / THREAD_SECONDS)))
+        sign = -1 if program.work < threads.SLIGHT_SECONDS else 1
         firsts = itertools.accumulate(program.stages, initial=0)
         step = (
             _LONG_TASKS * CORES if program.may_be_long else MOST_TASKS
         )  # an interrupt lands between launches
         self._launches = [
-            (first + done, min(count - done, step), min(count, most))
+            (first + done, min(count - done, step), min(count, most) * sign)
             for first, count in zip(firsts, program.stages, strict=False)
             for done in range(0, count, step)
         ]

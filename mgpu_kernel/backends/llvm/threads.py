@@ -28,7 +28,12 @@ from mgpu_kernel.interrupts import uninterrupted
 
 # Words of the board. Those that change often have a cache line each.
 _TICKET, _FUNCTION, _FRAME, _FIRST, _YIELD, _WAKE, _AWAKE, _DONE, _FLAGS = 0, 1, 2, 3, 4, 5, 6, 8, 9
+_SERVED, _PASSED = 7, 10  # how many jobs a worker had before it slept, and how many have not woken it since
 _CLAIMS, _LINE = 16, 8
+SLIGHT_SECONDS = (
+    2e-4  # of work. Waking a worker takes as long as it saves on that, unless more follows at once.
+)
+_ENOUGH_SERVED, _MOST_PASSED = 4, 200
 _BITS = MOST_TASKS.bit_length()  # a ticket holds the job's number, then its threads, then its tasks
 _MASK = (1 << _BITS) - 1
 _CAN_PAUSE = platform.machine().lower() in ("x86_64", "amd64")
@@ -86,7 +91,12 @@ def _work(board: Any, ticket: int, thread: int) -> None:
 
 
 @routine
-def _lead(board: Any, function: Any, frame: int, first: int, count: int, threads: int) -> Any:
+def _lead(board: Any, function: Any, frame: int, first: int, count: int, most: int) -> Any:
+    threads = abs(most)
+    if most < -1 and _atomic_load(board, _AWAKE) < threads - 1 and board[_SERVED] < _ENOUGH_SERVED:
+        board[_PASSED] = (board[_PASSED] + 1) % _MOST_PASSED
+        if board[_PASSED] != 1:
+            threads = 1
     if threads == 1:
         flags = 0
         for task in range(first, first + count):
@@ -108,13 +118,14 @@ def _lead(board: Any, function: Any, frame: int, first: int, count: int, threads
 @routine
 def _serve(board: Any, thread: int) -> Any:
     _atomic("add", board, _AWAKE, 1)
-    seen, idle = 0, 0
+    seen, idle, served = 0, 0, 0
     while idle < _PATIENCE:
         ticket = _atomic_load(board, _TICKET)
         if ticket != seen and thread < (ticket >> _BITS) & _MASK:
             _work(board, ticket, thread)
-            seen, idle = ticket, 0  # type: ignore[assignment]
+            seen, idle, served = ticket, 0, served + 1  # type: ignore[assignment]
         idle = _wait(board, idle)
+    board[_SERVED] = served
     return _atomic("add", board, _AWAKE, -1)
 
 
@@ -142,7 +153,7 @@ class _Pool:
         self._machine = Machine(code, effort=Effort.LEAST)
         self.lead_address, serve = map(self._machine.address, names)
         # lead(function, frame, first, count, threads) runs `function(frame, task)` for some tasks, and gives
-        # whether any of them gave other than 0.
+        # whether any of them gave other than 0. The number of threads is negative if the work is slight.
         self.lead, self._serve = _function_type(5)(self.lead_address), _function_type(1)(serve)
         self._workers: dict[int, tuple[threading.Thread, SimpleQueue[bool]]] = {}
         self._called: set[int] = set()

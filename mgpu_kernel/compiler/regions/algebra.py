@@ -162,9 +162,17 @@ def _matrix_product(scope: Scope, a: Array, b: Array) -> Array:
 
 
 @routine
-def _factor(lu: Any, pivots: Any, n: int) -> Any:
-    """LU in place, with partial pivoting. Gives the real part of the determinant."""
-    determinant = CODE.typed(1.0, lu.element)
+def _signed_product(lu: Any, pivots: Any, n: int, result: Any) -> None:
+    """The determinant, from the factors."""
+    product = CODE.typed(1.0, lu.element)
+    for j in in_order(n):
+        product *= lu[j + j * n] if pivots[j] == j else -lu[j + j * n]
+    result[0] = product + 0.0
+
+
+@routine
+def _factor(lu: Any, pivots: Any, n: int) -> None:
+    """LU in place, with partial pivoting."""
     for j in in_order(n):
         column, pivot = lu + j * n, j
         for i in in_order(j + 1, n):
@@ -172,10 +180,8 @@ def _factor(lu: Any, pivots: Any, n: int) -> Any:
                 pivot = i
         pivots[j] = pivot
         if pivot != j:
-            determinant = -determinant
             for c in in_order(n):
                 lu[j + c * n], lu[pivot + c * n] = lu[pivot + c * n], lu[j + c * n]
-        determinant *= column[j]
         if column[j] != 0.0:
             inverse = 1.0 / column[j]
             for i in in_order(j + 1, n):
@@ -185,7 +191,6 @@ def _factor(lu: Any, pivots: Any, n: int) -> Any:
                 factor = other[j]
                 for i in in_order(j + 1, n):
                     other[i] -= column[i] * factor
-    return determinant.real + 0.0
 
 
 @routine
@@ -289,10 +294,10 @@ def _order(scope: Scope, a: Array, *dtypes: np.dtype) -> Any:
     return order
 
 
-def _square(scope: Scope, a: Array) -> tuple[Array, Any]:
-    """A copy of a small real square matrix to work in, and its order."""
+def _square(scope: Scope, a: Array, *others: np.dtype) -> tuple[Array, Any]:
+    """A copy of a small square matrix to work in, and its order. It is of doubles, or of some other class."""
     (a,) = _matrices(scope, a)
-    order = _order(scope, a, F64)
+    order = _order(scope, a, F64, *others)
     return arrays.copied(scope, a), order
 
 
@@ -367,10 +372,12 @@ def inverse(scope: Scope, a: Array) -> Array:
 
 
 def determinant(scope: Scope, a: Array) -> Array:
-    lu, n = _square(scope, a)
-    result = _factor(scope.code, lu.data, scope.code.scratch(I64, 2 * LARGEST_SYSTEM), n)
-    scope.require(equal(result, result))
-    return arrays.scalar(F64, result)
+    (lu, n), code = _square(scope, a, C128), scope.code
+    pivots, parts = code.scratch(I64, 2 * LARGEST_SYSTEM), code.scratch(lu.dtype)
+    _factor(code, lu.data, pivots, n)
+    _signed_product(code, lu.data, pivots, n, parts)
+    scope.require(equal(result := parts[0], result))
+    return arrays.scalar(lu.dtype, result)
 
 
 def cholesky(scope: Scope, a: Array) -> Array:

@@ -26,7 +26,6 @@ from mgpu_kernel.backends.llvm.values import (
     both,
     equal,
     is_constant,
-    least,
     negated,
     select,
 )
@@ -264,7 +263,7 @@ def each(
         and costs.is_worth_threads(scope.size, cost)
         and not scope.is_in_loop
     ):
-        flags = on_threads(scope, last, costs.threads_for(count, cost, least), part)
+        flags = on_threads(scope, last, costs.threads_for(count, cost), part)
     else:
         flags = part(0, last)
     scope.doubt_loop(flags.differs(0))
@@ -272,7 +271,7 @@ def each(
 
 def on_threads(scope: Scope, extent: Whole, cores: Whole, part: Callable[[Whole, Whole], Value]) -> Value:
     """Share out a range. Python's lock is let go meanwhile, since a sleeping worker needs it to wake."""
-    code, tasks = scope.code, select(cores > 1, 2 * cores, 1)
+    code, tasks = scope.code, select(abs(cores) > 1, 2 * abs(cores), 1)
     task, environment = code.task(
         lambda number: part(extent * number // tasks, extent * (number + 1) // tasks)
     )

@@ -19,6 +19,7 @@ from mgpu_kernel.compiler.kinds import Numeric, fits, kind_of
 from mgpu_kernel.compiler.regions.slots import as_held, conformed
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, I32
+from mgpu_kernel.runtime import stores
 from mgpu_kernel.runtime.values import CHAR, Boxed, Cell, Record, StructArray
 
 BOXED_DATA = py.slot_word(Boxed, "data")
@@ -378,18 +379,28 @@ def view_of(array: Any, first: Any, extents: Any) -> Any:
     return view
 
 
+def with_pages(array: Value, extents: Any) -> Value:
+    """`grown` for more than two dimensions. The extents are an array."""
+    return call_python(_with_pages, array, extents)
+
+
+def _with_pages(array: np.ndarray, extents: np.ndarray) -> np.ndarray:
+    return stores.grown(array, True, tuple(extents.ravel().tolist()))
+
+
 @routine
-def grown(array: Any, extents: Any, width: int) -> Any:
+def grown(array: Any, extents: Any, width: int, is_element: Any) -> Any:
     """A new reference to a larger matrix with an owned one in its corner, and zeros elsewhere.
 
     Growth at the end of memory leaves room for the next, as `stores.grown` does. Elements are `width` bytes.
+    A wide matrix that `is_element` by element filled gains a row seldom enough to be moved each time.
     """
     rows, columns, base = py.extents_of(array)[0], py.extents_of(array)[1], py.base_of(array)
     data, old, new = py.data_of(array).at(I8), rows * columns * width, extents[0] * extents[1] * width
     if 1.0 * extents[0] * extents[1] > MOST_ELEMENTS:
         return py.null(CODE)
     is_at_end = rows == extents[0] or columns <= 1
-    if not is_at_end and old > _MOST_MOVED:
+    if not is_at_end and old > _MOST_MOVED and not (is_element and 16 * columns > rows):
         return py.null(CODE)
     if is_at_end and not py.is_null(base) and py.rank_of(base) == 1 and py.strides_of(base)[0] == width:
         if data + new <= py.data_of(base).at(I8) + size_of(base) * width:

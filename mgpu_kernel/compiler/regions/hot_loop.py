@@ -59,6 +59,13 @@ class HotLoop(Versions):
         self.assigned = ir.assigned_names(code) | own | {"ans"}
         self.names = sorted(ir.mentioned_names(code) | self.assigned)
         self.seen: dict[str, set[Kind | None]] = {}  # what each variable has held at the entry
+        self._stores: dict[str, list[tree.Paren]] = {}  # by the variable that they subscript
+        for each in tree.statements(self.loop.body):
+            if (
+                isinstance(target := getattr(each, "target", None), tree.Paren)
+                and type(target.base) is ir.Variable
+            ):
+                self._stores.setdefault(target.base.name, []).append(target)
         self.forms: set[Any] = set()  # likewise, of its range
         self.accepted: dict[str, list[Kind | None]] = {}  # what the region takes
         self._slice, self._backoff = max(1, min(_FIRST_SLICE, int(1 / max(tier.weight.seconds, 1e-9)))), 1
@@ -130,8 +137,9 @@ class HotLoop(Versions):
             value = self._value(frame, trips, name)
             seen = self.seen.setdefault(name, set())
             kinds = [*filter(None, seen), *([] if value is None else [kind_of(value)])]
+            kind = functools.reduce(join, kinds, None)
             self.seen[name] = {
-                functools.reduce(join, kinds, None),
+                functools.reduce(_free_to_grow, self._stores.get(name, ()), kind),
                 *([None] if value is None or None in seen else []),
             }
         self.forms.add(_form(trips))
@@ -164,6 +172,7 @@ class HotLoop(Versions):
                 kinds = kinds | scope.accepted_at(loop, name)
                 self.accepted[name] = sorted(kinds, key=lambda kind: layout.tag_of(name, kind) if kind else 0)
             self.unread = {name for name in scope.locals & self.assigned if scope.is_set_first(loop, name)}
+            self.unread -= layout.cleared
             self.loaded = [name for name in entry if name in layout.slots and name != LINKS]
         return function
 
@@ -269,7 +278,7 @@ class HotLoop(Versions):
             if LINKS in self.layout.slots:
                 block.put(LINKS, Held(dict), self._links(frame))
             for name in kinds.keys() & self.assigned:  # compiled code alone holds each, to change it in place
-                frame.variables[name] = EMPTY
+                frame.variables[name] = frame.ref(name) if name in self.layout.cleared else EMPTY
             active.veil.frames[block.address] = frame
             outcome = enter_native(entry, block.address)
             active.effects += 1
@@ -295,6 +304,15 @@ def _form(trips: loops.Trips) -> int:
     ):
         return _ANY
     return _BY_ONE if trips.step == 1 else _WHOLE
+
+
+def _free_to_grow(kind: Kind | None, target: tree.Paren) -> Kind | None:
+    """An array that a store has been seen to enlarge will not keep the short extents that it has now."""
+    if type(kind) is not Numeric or target.note is None or not target.note.grows or len(target.args) < 2:
+        return kind
+    extents = kind.shape + (1,) * (len(target.args) - len(kind.shape))
+    moving = {at for at, each in enumerate(target.args) if not isinstance(each, ir.Constant | tree.Colon)}
+    return Numeric(kind.dtype, tuple(None if at in moving else n for at, n in enumerate(extents)))
 
 
 def _suits(found: Kind, accepted: Kind) -> bool:

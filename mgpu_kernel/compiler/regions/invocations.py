@@ -13,7 +13,7 @@ from mgpu_kernel.backends.llvm import cpython as py
 from mgpu_kernel.backends.llvm.builder import Builder, Cell
 from mgpu_kernel.backends.llvm.values import ADDRESS, Pointer, Value, negated
 from mgpu_kernel.compiler import ir
-from mgpu_kernel.compiler.kinds import Anonymous, Numeric, join, kind_of
+from mgpu_kernel.compiler.kinds import Anonymous, Held, Numeric, join, kind_of
 from mgpu_kernel.compiler.probes import identity_of, probe_of
 from mgpu_kernel.compiler.procedure import CAPTURED, LINKS
 from mgpu_kernel.compiler.regions import (
@@ -39,6 +39,7 @@ from mgpu_kernel.runtime.calls import AnonymousHandle, NamedHandle, Ref
 from mgpu_kernel.runtime.registry import Builtin
 from mgpu_kernel.syntax import tree
 
+_KEYWORDS_OF_CLEAR = ("all", "classes", "functions", "global", "import", "java", "variables")
 _DEEPEST_INLINE = 6
 _ORIGIN, _CAPTURED = (py.slot_word(AnonymousHandle, name) for name in ("origin", "captured"))
 _REF = py.slot_word(NamedHandle, "ref")
@@ -296,6 +297,12 @@ class Invocations(Calls):
             and str(args[0].constant) in self.locals
         ):
             return [arithmetic.cast(self, arrays.logical(self.is_defined(args[0].constant)), F64)]
+        if name == "clear" and args and not nargout and all(self._can_clear(each.constant) for each in args):
+            self.before_effect()
+            for each in args:
+                layout.cleared.add(each.constant)
+                self.forget(each.constant)
+            return []
         if name == "feval" and args and (called := self.probe.function_name).isidentifier():
             (is_same,) = forms.call(self, "strcmp", [args[0], objects.literal(self, called)], 1)
             self.require(objects.numeric(self, is_same).number)
@@ -311,6 +318,16 @@ class Invocations(Calls):
         elif name not in ("deal", "double", "single", "_conform"):  # these give their arguments as they are
             results = [arrays.as_result(x, args) if isinstance(x, Array) else x for x in results]
         return [self.as_seen(results[0]), *results[1:]] if results else []
+
+    def _can_clear(self, name: object) -> bool:
+        """Whether a word names a variable that this code assigns, and that holds numbers if anything."""
+        if (
+            type(name) is not str
+            or name not in self.locals - self.layout.read_only
+            or name in _KEYWORDS_OF_CLEAR
+        ):
+            return False
+        return self.closure is None and all(type(kind) is not Held for kind in self.holding(name).kinds)
 
     def _draw(self, builtin: Builtin, args: list[Array], nargout: int) -> list[Operand]:
         stream, scaled = self.region.stream(builtin, ir.DRAWS[builtin.name]), None

@@ -129,9 +129,7 @@ def total(scope: Scope, name: str, array: Array) -> Number:
             )
         return is_doubted.get()
 
-    code.doubt(
-        arrays.on_threads(scope, _SHARES, costs.threads_for(array.count, cost, least), share).differs(0)
-    )
+    code.doubt(arrays.on_threads(scope, _SHARES, costs.threads_for(array.count, cost), share).differs(0))
     scope.spend(array.count >> 3)
     return fold(scope, name, dtype, (_SHARES,), lambda index: parts[index[0]])
 

@@ -104,6 +104,7 @@ class Layout:
         self.remainders: dict[Any, Any] = {}
         self.refs: dict[str, Ref] = {}  # the names that it takes for functions
         self.read_only: set[str] = set()  # a loop's variables that stay in its frame
+        self.cleared: set[str] = set()  # the variables that its code clears
         self.has_read_counts = False  # whether it relies on `nargin` or `nargout`
         self.region: Any = None
 

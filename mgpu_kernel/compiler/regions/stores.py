@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mgpu_kernel.backends.llvm import builder
 from mgpu_kernel.backends.llvm.values import (
+    I64,
     Number,
     Truth,
     Value,
@@ -104,8 +105,13 @@ def store(scope: Scope, target: Target, given: Sequence[Subscript], value: Array
     ):
         scope.require(negated(target.is_copy))
         return _store_under_mask(scope, target, given[0], value)
-    may_grow = may_grow and len(array.dims) == 2 >= len(given)
+    if may_grow and not (len(array.dims) == 2 >= len(given) or len(array.dims) == len(given)):
+        if scope.is_cautious and len(given) > 2:  # it gains a dimension
+            raise Uncovered
+        may_grow = False
     extents = subscripts.indexed_extents(array.dims, len(given))
+    if may_grow and len(given) > 2:
+        scope.require(array.count > 0)  # or a colon would take the value's extent
     if may_grow and len(given) == 2 and None in given:  # in `[]`, a colon takes the value's length
         is_blank = equal(extents[0], 0) & equal(extents[1], 0)
         other = given[given[0] is None]
@@ -134,7 +140,10 @@ def store(scope: Scope, target: Target, given: Sequence[Subscript], value: Array
         is_distinct = all(each.step is not None for each in picks)
         arrays.each(scope, counts, put, builder.INDEPENDENT if is_distinct else builder.IN_ORDER, value.cost)
 
-    return lambda: write(array) if larger is None else _grow(scope, target, larger, write)
+    is_element = len(counts) == 2 and counts == (1, 1)
+    return lambda: (
+        write(array) if larger is None else _grow(scope, target, larger, write, is_element=is_element)
+    )
 
 
 def _store_under_mask(scope: Scope, target: Target, mask: Array, value: Array) -> Commit:
@@ -155,10 +164,10 @@ def _store_under_mask(scope: Scope, target: Target, mask: Array, value: Array) -
 
 
 def _needed(scope: Scope, dims: Dims, picks: Sequence[Pick]) -> Dims:
-    """The extents that a store makes a matrix grow to."""
+    """The extents that a store makes an array grow to."""
+    if len(picks) == len(dims):
+        return tuple(greatest(extent, each.top) for extent, each in zip(dims, picks, strict=True))
     rows, columns = dims
-    if len(picks) == 2:
-        return greatest(rows, picks[0].top), greatest(columns, picks[1].top)
     top = picks[0].top
     grows, is_row = top > rows * columns, rows <= 1
     scope.require(negated(grows) | is_row | equal(columns, 1))
@@ -172,17 +181,24 @@ def _kept(scope: Scope, target: Target, dims: Dims) -> Dims:
     return tuple(own if fixed is None else fixed for own, fixed in zip(dims, target.shape, strict=True))
 
 
-def _grow(scope: Scope, target: Target, dims: Dims, write: Callable[[Array], None]) -> None:
+def _grow(
+    scope: Scope, target: Target, dims: Dims, write: Callable[[Array], None], *, is_element: bool = False
+) -> None:
     """The holder gets the larger array only once it is written, since it may keep it in another form."""
     array, code = target.array, scope.code
     assert target.replace is not None and array.owner is not None
     owner, grows = code.cell(array.owner), negated(arrays.same_dims(dims, array.dims))
     with code.when(grows):
-        owner.set(
-            scope.present(
-                heap.grown(code, array.owner, arrays.extents_array(scope, dims), array.dtype.itemsize)
+        if len(dims) == 2:
+            larger = heap.grown(
+                code, array.owner, arrays.extents_array(scope, dims), array.dtype.itemsize, is_element
             )
-        )
+        else:
+            extents = arrays.from_items(I64, (len(dims), 1), dims)
+            larger = heap.with_pages(
+                array.owner, arrays.copied(scope, extents, arrays.allocate(scope, I64, extents.dims)).owner
+            )
+        owner.set(scope.present(larger))
     write(objects.on_heap(owner.get(), Numeric(array.dtype, target.shape)))
     with code.when(grows):
         target.replace(owner.get())

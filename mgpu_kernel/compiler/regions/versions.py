@@ -73,7 +73,8 @@ class Versions:
         if context.active.engine.settings.loops == "always":
             return self.count < 4
         lost = region.exits * (costs.EXIT + weight.seconds / 2) + self.misfits * max(weight.seconds, 1e-6)
-        return region.has_blind_calls or lost > self.count * weight.to_compile / 4
+        price = max(weight.to_compile, region.machine.lines * (costs.LLVM_LINE + costs.WRITTEN_LINE))
+        return region.has_blind_calls or lost > self.count * price / 4
 
     @property
     def is_losing(self) -> bool:

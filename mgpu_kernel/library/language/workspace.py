@@ -47,6 +47,8 @@ def _matching(names: Iterable[str], words: Sequence[str]) -> list[str]:
     for word in wildcards:
         if word.startswith("-"):
             raise unsupported(f"The option {word}")
+    if words and all(map(str.isidentifier, words)):
+        return [name for name in names if name in words]
     return [
         name
         for name in names

@@ -13,6 +13,7 @@ TAIL_START = 3.6541528853610088
 _SEED_FOR_ZERO = 5489
 _WORTH_COMPILING = 3_000_000  # normals
 _CHUNK = 1 << 15  # its temporaries stay in the cache
+_A_CALL = 3000  # normals that NumPy makes in the time that any call of it takes
 _FEW = 24  # normals that are quicker made one at a time
 
 
@@ -99,7 +100,7 @@ class Twister:
 
     def normals(self, count: int) -> np.ndarray:
         """The values of as many calls of `normal`."""
-        self._drawn += count
+        self._drawn += count + _A_CALL * (count > _FEW)
         if self._drawn > _WORTH_COMPILING:
             from mgpu_kernel.backends.llvm import twister
 
