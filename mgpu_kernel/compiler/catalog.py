@@ -246,6 +246,9 @@ class Catalog(Folders):
             return self._called[ref]
         name = ref.name
         function = function or self._bound.get(ref) or self.find(name)
+        if not isinstance(function, Builtin | dispatch.ByClass) and (files := self.plain_methods(name)):
+            methods = {kind: self.load(file) for kind, file in files.items()}
+            function = dispatch.ByClass(name, function, self._unknown, methods)
         if function is None and not (args and name in self._method_names):
             self.forget_listings()  # the running code may have written the file
             function = self.find(name)

@@ -8,10 +8,14 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from mgpu_kernel.runtime.values import DTYPES
 from mgpu_kernel.syntax.source import CODE_SUFFIXES
 
 COARSEST_FILE_TIME = 3.0  # seconds
 _as_path = functools.lru_cache(16)(Path)
+
+
+_PLAIN_CLASSES = {f"@{name}" for name in (*DTYPES, "cell", "struct", "function_handle")}
 
 
 @functools.lru_cache(256)
@@ -87,6 +91,17 @@ class Folders:
             if not entries.isdisjoint(wanted):
                 return self.file_in(folder, last)
         return None
+
+    def plain_methods(self, name: str) -> dict[str, Path]:
+        """By class, the files of a name in folders such as `@double`."""
+        if not self._may_hold(_PLAIN_CLASSES):
+            return {}
+        return {
+            entry[1:]: file
+            for folder in reversed(self.folders())
+            for entry in _PLAIN_CLASSES & self.listing(folder)
+            if (file := self.file_in(folder / entry, name))
+        }
 
     def mex_file(self, name: str, folders: Iterable[Path] | None = None) -> Path | None:
         for folder in self.folders() if folders is None else folders:

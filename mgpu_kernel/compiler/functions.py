@@ -345,6 +345,10 @@ class NestedFunction(Function):
         return self.function.call(args, nargout, self.enclosing())
 
 
+class ScriptCallers(list[Frame]):
+    """The workspaces in which script files are running. To such a script, its caller's is the same one."""
+
+
 class Script(Function):
     """Statements that run in their caller's workspace: a script file, a cell, or the text of `eval`."""
 
@@ -367,7 +371,12 @@ class Script(Function):
                 f"Execution of script {self.name} as a function is not supported.",
             )
         context.active.effects += 1
-        self.run(context.active.frame)
+        callers = context.active.state(ScriptCallers)
+        callers.append(context.active.frame)
+        try:
+            self.run(context.active.frame)
+        finally:
+            callers.pop()
         return ()
 
     def run(self, frame: Frame) -> None:

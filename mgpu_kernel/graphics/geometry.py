@@ -239,6 +239,7 @@ COMPUTED.update(
         ("line", "MarkerIndices"): lambda plot: counting(numel(plot["YData"])),
         ("image", "XData"): lambda plot: row(1, shape_of(plot["CData"])[1]),
         ("image", "YData"): lambda plot: row(1, shape_of(plot["CData"])[0]),
+        ("bar", "XOffset"): lambda plot: float(np.mean(_bar_places(plot)[0] - flat(plot["XData"]))),
         ("bar", "XEndPoints"): lambda plot: _bar_places(plot)[0][None],
         ("bar", "YEndPoints"): lambda plot: _floor_and_top(plot)[1][None],
         ("histogram", "BinCounts"): lambda plot: bin_counts(plot)[None],

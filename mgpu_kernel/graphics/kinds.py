@@ -155,7 +155,7 @@ define_kind(
     FONT,
     """Limits,Color,TickValues,TickLabels,Label,Scale,Direction,TickLabelRotation,MinorTick,LimitMethod=?
     Exponent=0 TickLabelFormat=%g LineWidth=0.5 MinorTickValues,TickLabelColor=[] TickDirection=in
-    TickLength=0.01,0.025 TickLabelInterpreter=tex LimitsChangedFcn= SecondaryLabel=[]""",
+    TickLength=0.01,0.025 TickLabelInterpreter=tex LimitsChangedFcn= SecondaryLabel=[] MinorTickValuesMode=auto""",
 )
 define_kind("baseline", _DECORATOR + "Baseline", STROKE, {"Color": INK, "BaseValue": None})
 define_kind(
@@ -198,7 +198,7 @@ define_kind(
     "bar",
     _CHART + "Bar",
     FACE | _POINTS | _BASED | FONT,
-    """BarWidth=0.8 GroupWidth,XEndPoints,YEndPoints=? BarLayout=grouped Horizontal=off CData,Labels=[]
+    """BarWidth=0.8 GroupWidth,XOffset,XEndPoints,YEndPoints=? BarLayout=grouped Horizontal=off CData,Labels=[]
     LabelLocation=end-outside LabelColor=0,0,0 Interpreter=tex""",
 )
 define_kind("area", _CHART + "Area", FACE, _POINTS, _BASED)
@@ -259,7 +259,7 @@ define_kind(
     "matlab.graphics.illustration.ColorBar",
     _KEY,
     """Label,Limits,Ticks,TickLabels,Ruler=? Location=eastoutside Color=.15,.15,.15 Direction=normal
-    TickLabelInterpreter=tex AxisLocation=out TickDirection=in TickLength=0.01""",
+    TickLabelInterpreter=tex AxisLocation=out TickDirection=in TickLength=0.01 xscale,yscale=linear""",
 )
 define_kind(
     "annotation",

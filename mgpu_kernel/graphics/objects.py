@@ -45,6 +45,10 @@ Getter = Callable[["Graphic"], Value]
 COMPUTED: dict[tuple[str, str], Getter] = {}  # by kind and property: its value until it is set
 _READ_ONLY = frozenset(("Type", "Number", "Values", "ContourMatrix", "BeingDeleted", "Extent"))
 _SHAPES = ("textboxshape", "textarrowshape", "arrowshape", "doubleendarrowshape", "ellipseshape")
+_FACTORY = {  # of properties that are computed
+    ("axes", "Position"): np.array([[0.13, 0.11, 0.775, 0.815]]),
+    ("axes", "OuterPosition"): np.array([[0.0, 0.0, 1.0, 1.0]]),
+}
 _DATA = frozenset(("XData", "YData", "ZData"))
 
 
@@ -264,7 +268,8 @@ class Graphic(Handle):
 
     def destroy(self) -> None:
         if self.parent is not None and not self.deleted:
-            for each in [each for each in self.walk() if "DeleteFcn" in each.props]:
+            for each in [each for each in self.walk() if "DeleteFcn" in each.props or each.listeners]:
+                _callbacks().tell_listeners(each, "ObjectBeingDestroyed")
                 _callbacks().fire(each, "DeleteFcn")
             self.parent.release(self)
             self.invalidate()
@@ -301,9 +306,23 @@ class Graphic(Handle):
             return "manual" if name[:-4] in self.props else "auto"
         if name.startswith(("default", "factory")):
             kind, key = _split_default(name)
+            if name in ("default", "factory"):
+                return self._listed_defaults(name)
             chosen = Graphic(kind, self).props if name.startswith("default") else {}
-            return chosen.get(key, DEFAULTS[kind].get(key))
+            if is_mode(kind, key):
+                return chosen.get(key, "auto")
+            return chosen.get(key, _FACTORY.get((kind, key), DEFAULTS[kind].get(key)))
         return None
+
+    def _listed_defaults(self, word: str) -> dict[str, Value]:
+        """A field such as `factoryAxesBox` for each."""
+        kinds = self.defaults or {} if word == "default" else DEFAULTS
+        return {
+            f"{word}{kind.capitalize()}{name}": value
+            for kind, own in kinds.items()
+            for name, value in own.items()
+            if value is not None and name[0].isupper()
+        }
 
     def write(self, name: str, value: Value) -> None:
         if name in _READ_ONLY:

@@ -371,7 +371,7 @@ def _with_field(target: Value | None, owned: bool, name: str, rest: Path, value:
                 "Scalar structure required for this assignment.",
             )
         target, owned = target.filler(), True
-    elif _is_blank(target):
+    elif _is_blank(target) or (type(target) is Cell and not target.data.size):
         target, owned = {}, True
     elif type(target) is not dict:
         raise MatlabError(

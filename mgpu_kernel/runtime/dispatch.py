@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import Function, Ref
-from mgpu_kernel.runtime.values import Object, Value, normalize
+from mgpu_kernel.runtime.values import Object, Value, class_of, normalize
 
 USER_METHODS: set[str] = set()  # the name of every method written in MATLAB so far, in any session
 _NO_METHODS: Mapping[type, Function] = {}
@@ -104,6 +105,24 @@ class Overloaded(Function):
 
     def call(self, args: Sequence[Value], nargout: int) -> Sequence[Value]:
         return self.for_arguments(args).call(args, nargout)
+
+
+class ByClass(Overloaded):
+    """A name that folders such as `@double` and `@cell` give a meaning for MATLAB's own classes."""
+
+    def __init__(
+        self, name: str, function: Function | None, missing: Any, methods: Mapping[str, Function]
+    ) -> None:
+        super().__init__(name, function, missing)
+        self._methods = methods
+
+    def for_arguments(self, args: Sequence[Value]) -> Function:
+        """Any class outranks `double`, and that outranks `char` and `logical`."""
+        kinds = sorted(
+            map(class_of, args), key=lambda kind: {"double": 1, "char": 2, "logical": 2}.get(kind, 0)
+        )
+        own = method_for(self.name, args) or (self._methods.get(kinds[0]) if kinds else None)
+        return own or super().for_arguments(args)
 
 
 class BoundMethod(Function):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import _thread
 import contextlib
 import functools
+import itertools
 import mmap
 import os
 import sys
@@ -28,8 +29,9 @@ _OWN_GROUPS = Path("/proc/self/cgroup")
 _OWN_PAGES = Path("/proc/self/statm")
 _LOOK_SECONDS = 0.05  # between two looks of the watcher
 _ARMED_AFTER = 0.5  # seconds; a script that is shorter, and makes no large array, never loads LLVM
-_IDLE_LOOKS = 40  # after which it ends
+_IDLE_LOOKS = 200  # after which it ends, and spare blocks that nothing has asked for are freed
 _RESERVE, _MOST_RESERVE = 0.03, 1 << 30  # of the machine's memory, and in bytes: an array may not take this
+_SPARE = 0.125  # of the memory: no more than this lies in spare blocks when a new one is taken
 _LEAST_GROWTH = 1 << 26  # bytes; a run that has taken less is not to blame, and may be about to free some
 
 
@@ -69,6 +71,8 @@ def _resident_bytes() -> int:
 
 def free_bytes() -> int:
     """The memory that could be used now without paging."""
+    if sys.platform == "linux":
+        _watcher().allocator.spares.release()
     available = _psutil().virtual_memory().available
     return (
         min(available, total_bytes() - _resident_bytes()) if total_bytes() < _machine_bytes() else available
@@ -105,7 +109,7 @@ class _Watcher:
     """A thread that lives while runs do."""
 
     def __init__(self) -> None:
-        self.allocator = Allocator(has_room)
+        self.allocator = Allocator(has_room, int(total_bytes() * _SPARE))
         self.run: object = None  # stands for the run in progress
         self.has_stopped_it = False
         self._made = time.monotonic()
@@ -122,17 +126,24 @@ class _Watcher:
             if self._thread is None or not self._thread.is_alive():
                 self._thread = threading.Thread(target=self._look, name="mgpu memory", daemon=True)
                 self._thread.start()
+                self.allocator.spares.allow(True)
 
     def _look(self) -> None:
         seen, least, idle = None, 0, 0
-        while True:
+        spares, requests = self.allocator.spares, 0
+        for look in itertools.count(1):
             time.sleep(_LOOK_SECONDS)
+            if look % _IDLE_LOOKS == 0:
+                if requests == spares.requests:
+                    spares.release()
+                requests = spares.requests
             if time.monotonic() - self._made > _ARMED_AFTER:
                 self.arm()
             with self._lock:
                 idle = 0 if self.run else idle + 1
                 if idle > _IDLE_LOOKS:
                     self._thread = None
+                    spares.allow(False)
                     return
             if (run := self.run) is not None:
                 used = _resident_bytes()

@@ -13,6 +13,8 @@ KEYWORDS = frozenset(
     | {"global", "if", "otherwise", "parfor", "persistent", "return", "spmd", "switch", "try", "while"}
 )
 
+LINE = re.compile(r"[^\r\n]*")
+
 # Octave's syntax, with what MATLAB has in its place.
 OCTAVE_WORDS = {
     **dict.fromkeys(("endif", "endfor", "endparfor", "endwhile", "endswitch", "endfunction"), "'end'"),
@@ -128,7 +130,7 @@ def _command_word(text: str, position: int) -> tuple[str, int]:
         piece = text[position]
         if piece in "\r\n%" or (depth == 0 and piece in " \t\f\v,;"):
             break
-        if piece in "'\"":
+        if piece in "'\"" and (not depth or _QUOTED.match(text, position)):  # else a transpose, as in CVX
             piece = text[position : quoted_end(text, position)]
             pieces.append(piece if depth else unquote(piece))
         else:

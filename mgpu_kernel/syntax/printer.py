@@ -163,6 +163,8 @@ def _lines(node: Node) -> Iterable[str]:
             return [line for part in (*body, *classes, *functions) for line in _lines(part)]
         case tree.ExprStmt(value, echo):
             return [_ended(_expression(value), echo)]
+        case tree.Command("_shell_escape", [line], _):
+            return [f"!{line}"]
         case tree.Command(name, words, echo):
             shown = [word if _PLAIN_WORD.fullmatch(word) else _quoted(word) for word in words]
             return [_ended(" ".join([name, *shown]), echo)]

@@ -468,7 +468,10 @@ class _Scanner:
     def _other(self, text: str, start: int) -> None:
         span = self._here(start)
         if text[0] == "!" and not self.statement:
-            raise unsupported_syntax("Running a shell command with '!'", span)
+            self.position = lexemes.LINE.match(self.text, start).end()  # type: ignore[union-attr]
+            self._emit("COMMAND", "_shell_escape", start)
+            self._emit("WORD", self.text[start + 1 : self.position], start + 1)
+            return
         if text == "?" and (self.brackets or not self.after_value) and self._takes_class_name(span.end):
             self._begin_value(start)
             self._emit("NAME", self.text[start : self.position], start, is_value=True)

@@ -129,6 +129,24 @@ def test_other_threads_and_children_are_not_bound(cpu, monkeypatch):
     assert np.empty(1 << 27, np.uint8).size
 
 
+def test_a_large_block_is_used_again_with_no_trace_of_its_values(cpu):
+    def attempts():
+        spares.release()
+        first, kept = np.ones(5_000_000), np.full(5_000_000, 2.0)
+        address = first.ctypes.data
+        del first
+        assert any(spares.blocks)
+        zeros, other = np.zeros(4_900_000), np.full(5_000_000, 3.0)
+        assert zeros.ctypes.data == address and not zeros.any() and (kept == 2).all()
+        del zeros, other
+        free_memory.free_bytes()
+        assert not any(spares.blocks)
+
+    spares = free_memory._watcher().allocator.spares
+    free_memory.expect_large_arrays()
+    cpu.perform(attempts)
+
+
 def test_a_containers_share_is_all_the_memory_there_is(cpu, tmp_path, monkeypatch):
     (tmp_path / "own").write_text("0::/users/one\n")
     (tmp_path / "users/one").mkdir(parents=True)

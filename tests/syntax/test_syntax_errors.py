@@ -60,7 +60,7 @@ INCOMPLETE = [
 ]
 
 OCTAVE = ["a §!= b", "x = §!a", "x §+= 1", "x§++", "§# note", "x = 2§**3", "if a\n§endif"]
-UNSUPPORTED = ["§spmd\nend", "a\n§!ls -l"]
+UNSUPPORTED = ["§spmd\nend"]
 
 
 def error_at_mark(marked):

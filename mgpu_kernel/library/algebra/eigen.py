@@ -164,16 +164,20 @@ def rsf2csf(u: Value, t: Value) -> Value:
 
 
 @builtin("ordeig")
-def ordeig(value: Value) -> Value:
+def ordeig(value: Value, other: Value = None) -> Value:
     """ordeig(T) is the eigenvalues of a quasi-triangular matrix, in their order on its diagonal.
+
+    ordeig(AA,BB) is those of a QZ form.
 
     Example:
         assert(isequal(ordeig([3 1; 0 2]), [3; 2]))
     """
     t = square(value)
-    values = t.diagonal().astype(complex_type(t.dtype))
+    b = np.eye(len(t), dtype=t.dtype) if other is None else square(other)
+    values = (t.diagonal() / b.diagonal()).astype(complex_type(t.dtype))
     for at in np.flatnonzero(t.diagonal(-1)):
-        values[at : at + 2] = np.linalg.eigvals(t[at : at + 2, at : at + 2])
+        block = slice(at, at + 2)
+        values[block] = np.linalg.eigvals(np.linalg.solve(b[block, block], t[block, block]))
     return values[:, None]
 
 

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.bare_scipy import lapack, scipy
 from mgpu_kernel.graph.nodes import real_type
 from mgpu_kernel.library.algebra import orthogonal, resident
@@ -33,7 +33,7 @@ from mgpu_kernel.runtime import operators
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives.factorizations import band
 from mgpu_kernel.runtime.reuse import reused
-from mgpu_kernel.runtime.values import EMPTY, Value, is_dlarray, normalize, numel, shape_of, to_float
+from mgpu_kernel.runtime.values import Value, is_dlarray, normalize, numel, shape_of, to_float
 
 _WORTH_CHOLESKY = 64  # the order from which it is quicker than LU
 _WORTH_REUSING = 400  # elements
@@ -255,8 +255,6 @@ def lsqnonneg(c: Value, d: Value, options: Value = None) -> Value:
         assert(norm(lsqnonneg(eye(2), [3; -1]) - [3; 0]) < 1e-14)
     """
     left, right = matrix(c), matrix(d)
-    if isinstance(options, dict) and numel(options.get("TolX", EMPTY)):
-        raise unsupported("The option 'TolX' of lsqnonneg")
     check_rows(left.shape, right.shape, "lsqnonneg")
     if "c" in (left.dtype.kind, right.dtype.kind) or right.shape[1] != 1:
         raise MatlabError("MATLAB:lsqnonneg:ComplexCorD", "C must be a real matrix, and d a real column.")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 import scipy
 
 from mgpu_kernel.backends.cpu.sorting import sorting_order
-from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F32, F64
 from mgpu_kernel.library.arrays import resident_sets
 from mgpu_kernel.library.arrays.formulas import m
@@ -27,6 +28,7 @@ from mgpu_kernel.runtime.values import (
     Object,
     StringArray,
     Value,
+    cell_column,
     class_of,
     elements_of,
     gather,
@@ -52,9 +54,7 @@ _FEW_MEMBERS = 64  # comparing with each of so many costs less than fetching and
 
 def _parse_flags(options: Sequence[Value], *known: str) -> set[str]:
     flags = {parse_choice(option, (*known, "legacy")) for option in options}
-    if "legacy" in flags:
-        raise unsupported("The 'legacy' option")
-    if {"sorted", "stable"} <= flags or {"first", "last"} <= flags:
+    if {"legacy", "stable"} <= flags or {"sorted", "stable"} <= flags or {"first", "last"} <= flags:
         raise MatlabError("MATLAB:setOperation:conflictingFlags", "The options contradict one another.")
     return flags
 
@@ -97,6 +97,11 @@ def _first_places(ranks: np.ndarray, distinct: int) -> np.ndarray:
     return places
 
 
+def _last_places(ranks: np.ndarray, distinct: int) -> np.ndarray:
+    places = _first_places(ranks[::-1], distinct)
+    return np.where(places < ranks.size, ranks.size - 1 - places, places)
+
+
 def _column(places: np.ndarray) -> np.ndarray:
     return places.reshape(-1, 1) + 1.0
 
@@ -115,6 +120,7 @@ def unique(x: Value, *options: Value, nargout: int) -> Value:
     """[C,ia,ic] = unique(A) gives the distinct elements in order, with C = A(ia) and A = C(ic).
 
     Options: 'rows', 'stable' (keep the order of A), and 'last' (ia names last occurrences).
+    'legacy' is 'last', with ia and ic as rows for a row.
 
     Example:
         assert(isequal(unique([3 1 3]), [1 3]))
@@ -131,20 +137,20 @@ def unique(x: Value, *options: Value, nargout: int) -> Value:
     members = _members(x, rows)
     ranks = _ranks("unique", members)
     distinct = ranks.max(initial=-1) + 1
-    if "last" in flags:
-        places = ranks.size - 1 - _first_places(ranks[::-1], distinct)
-    else:
-        places = _first_places(ranks, distinct)
+    is_last = "last" in flags or ("legacy" in flags and "first" not in flags)
+    places = (_last_places if is_last else _first_places)(ranks, distinct)
     if "stable" in flags:
         order = np.argsort(places)
         places, ranks = places[order], np.argsort(order)[ranks]
-    return _stored_as(_chosen(members, places, is_row(x) and not rows), x), _column(places), _column(ranks)
+    as_row = is_row(x) and not rows
+    lists = [_column(each).T if as_row and "legacy" in flags else _column(each) for each in (places, ranks)]
+    return _stored_as(_chosen(members, places, as_row), x), *lists
 
 
 def _in_tolerances(sets: Sequence[Value], args: Sequence[Value]) -> tuple[list[np.ndarray], bool]:
     """Each set with a member a row, in units of the tolerance; and whether its rows were its members."""
     arrays = [to_floats(each) for each in sets]
-    rest, options = take_pairs(args, {"DataScale": None, "ByRows": False})
+    rest, options = take_pairs(args, {"DataScale": None, "ByRows": False, "OutputAllIndices": False})
     by_rows = prims.truth(options["ByRows"])
     usual = 1e-6 if any(each.dtype == F32 for each in arrays) else 1e-12
     tolerance = to_floats(rest[0]).item() if len(rest) == 1 else usual
@@ -188,6 +194,7 @@ def uniquetol(x: Value, *options: Value) -> tuple[Value, Value, Value]:
     """[C,ia,ic] = uniquetol(A,tol) is unique, where values within tol*max(abs(A(:))) count as equal.
 
     'DataScale' replaces the factor of tol, and 'ByRows',true compares rows, scaling each column.
+    With 'OutputAllIndices',true, ia is a cell of the members of each group.
 
     Example:
         assert(isequal(uniquetol([1 1.001 2], 0.01), [1 2]))
@@ -196,6 +203,9 @@ def uniquetol(x: Value, *options: Value) -> tuple[Value, Value, Value]:
     places, ranks = _near_rows(points) if by_rows else _near_numbers(points.ravel())
     kept = np.array(places, np.intp)
     found = to_floats(x)[kept] if by_rows else _chosen(_members(x, False), kept, is_row(x))
+    if _wants_all(options):
+        groups = np.split(np.argsort(ranks, kind="stable"), np.cumsum(np.bincount(ranks))[:-1])
+        return found, cell_column([normalize(_column(each)) for each in groups[: len(kept)]]), _column(ranks)
     return found, _column(kept), _column(ranks)
 
 
@@ -213,7 +223,17 @@ def ismembertol(a: Value, b: Value, *options: Value) -> tuple[Value, Value]:
     matches = scipy.spatial.KDTree(present[known]).query_ball_point(wanted[asked], 1, np.inf)
     places[asked] = [known[min(each)] + 1 if each else 0 for each in matches]
     places = places.reshape((-1, 1) if by_rows else shape_of(a), order="F")
+    if _wants_all(options):
+        lists: list[Value] = [0.0] * len(wanted)
+        for at, each in zip(asked, matches, strict=True):
+            lists[at] = normalize(_column(np.sort(known[each]))) if each else 0.0
+        return places > 0, Cell.of(lists, places.shape)
     return places > 0, places
+
+
+def _wants_all(options: Sequence[Value]) -> bool:
+    pairs = itertools.pairwise(options)
+    return any(match_word(name, ["OutputAllIndices"]) and prims.truth(value) for name, value in pairs)
 
 
 def _alike(name: str, a: Value, b: Value) -> list[Value]:
@@ -261,8 +281,10 @@ class _Pair:
         ranks = _ranks(name, compared)
         distinct = ranks.max(initial=-1) + 1
         self.ranks_a = ranks[: self.count]
-        self.first_a = _first_places(self.ranks_a, distinct)
-        self.first_b = _first_places(ranks[self.count :], distinct)
+        self.is_legacy = "legacy" in flags  # which takes the last place for the first
+        places = _last_places if self.is_legacy else _first_places
+        self.first_a = places(self.ranks_a, distinct)
+        self.first_b = places(ranks[self.count :], distinct)
         self.in_a = self.first_a < self.count
         self.in_b = self.first_b < shapes[1][0]
 
@@ -284,11 +306,19 @@ class _Pair:
             ranks, places = ranks[order], places[order]
         return _stored_as(_chosen(self.members, places, as_row and not self.rows), self.a, self.b), ranks
 
+    def gives_row(self) -> bool:
+        if not self.is_legacy:
+            return is_row(self.a) and is_row(self.b)
+        return not self.rows and not all(shape_of(each)[1] == 1 for each in (self.a, self.b))
+
+    def listed(self, places: np.ndarray) -> np.ndarray:
+        return _column(places).T if self.is_legacy and self.gives_row() else _column(places)
+
     def merge(self, wanted: np.ndarray) -> tuple[Value, Value, Value]:
         """That set, and where its members came from: from the first set, if they could."""
-        result, ranks = self.select(wanted, is_row(self.a) and is_row(self.b))
-        from_a = self.in_a[ranks]
-        return result, _column(self.first_a[ranks[from_a]]), _column(self.first_b[ranks[~from_a]])
+        result, ranks = self.select(wanted, self.gives_row())
+        from_a = ~self.in_b[ranks] if self.is_legacy else self.in_a[ranks]
+        return result, self.listed(self.first_a[ranks[from_a]]), self.listed(self.first_b[ranks[~from_a]])
 
 
 def _pair(name: str, a: Value, b: Value, options: Sequence[Value]) -> _Pair:
@@ -331,8 +361,8 @@ def intersect(a: Value, b: Value, *options: Value) -> tuple[Value, Value, Value]
         assert(isequal(intersect([3 1], [2 3]), 3))
     """
     pair = _pair("intersect", a, b, options)
-    result, ranks = pair.select(pair.in_a & pair.in_b, is_row(pair.a) and is_row(pair.b))
-    return result, _column(pair.first_a[ranks]), _column(pair.first_b[ranks])
+    result, ranks = pair.select(pair.in_a & pair.in_b, pair.gives_row())
+    return result, pair.listed(pair.first_a[ranks]), pair.listed(pair.first_b[ranks])
 
 
 @builtin("setdiff")
@@ -345,8 +375,10 @@ def setdiff(a: Value, b: Value, *options: Value) -> tuple[Value, Value]:
         assert(isequal(setdiff(1:4, [2 3]), [1 4]))
     """
     pair = _pair("setdiff", a, b, options)
-    result, ranks = pair.select(pair.in_a & ~pair.in_b, is_row(pair.a))
-    return result, _column(pair.first_a[ranks])
+    result, ranks = pair.select(
+        pair.in_a & ~pair.in_b, pair.gives_row() if pair.is_legacy else is_row(pair.a)
+    )
+    return result, pair.listed(pair.first_a[ranks])
 
 
 @builtin("ismember", "ismembc", lazy=True, pins=True)

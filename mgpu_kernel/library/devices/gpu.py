@@ -14,6 +14,7 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.runtime import context, free_memory, values
 from mgpu_kernel.runtime import primitives as prims
+from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.sparse.sparse_matrix import PinnedSparse
 from mgpu_kernel.runtime.values import Object, Value, class_of, dtype_of, is_char, numel, to_int
@@ -174,6 +175,13 @@ class GpuDevice(Object):
             "MultiprocessorCount": math.nan,
             "ClockRateKHz": math.nan,
             "ComputeCapability": "WebGPU",
+            "DriverVersion": math.nan,
+            "ToolkitVersion": math.nan,
+            "ComputeMode": "Default",
+            "CachePolicy": "balanced",
+            "GPUOverlapsTransfers": True,
+            "KernelExecutionTimeout": False,
+            "CanMapHostMemory": True,
             "DeviceSupported": True,
             "DeviceAvailable": True,
             "DeviceSelected": True,
@@ -181,6 +189,12 @@ class GpuDevice(Object):
 
     def get_field(self, name: str) -> Value | None:
         return self.properties().get(name)
+
+    def set_field(self, name: str, value: Value, owned: bool) -> Value:
+        if name != "CachePolicy":  # which changes only the speed
+            return super().set_field(name, value, owned)
+        parse_choice(value, ("balanced", "minimum", "maximum"))
+        return self
 
     def describe(self) -> str:
         rows = (f"{name:>23}: {_shown(value)}" for name, value in self.properties().items())
@@ -205,6 +219,29 @@ def gpu_device(index: Value = None) -> Value:
             "parallel:gpu:device:InvalidIndex", "Only the best adapter, number 1, can be selected."
         )
     return GpuDevice()
+
+
+@builtin("gpuDeviceTable")
+def gpu_device_table() -> Value:
+    """gpuDeviceTable has a row for the adapter in use, if there is one.
+
+    Example:
+        assert(height(gpuDeviceTable) == gpuDeviceCount)
+    """
+    facts = GpuDevice().properties()
+    names = ("Index", "Name", "ComputeCapability", "DeviceAvailable", "DeviceSelected")
+    row = {name: values.string(x) if isinstance(x := facts[name], str) else x for name in names}
+    return call_builtin("head", call_builtin("struct2table", row), float(gpu_device_count()))
+
+
+@builtin("parallel.gpu.enableCUDAForwardCompatibility")
+def forward_compatibility(enabled: Value = None, *, nargout: int) -> Value:
+    """parallel.gpu.enableCUDAForwardCompatibility is always on: shaders are compiled for the card at hand.
+
+    Example:
+        assert(parallel.gpu.enableCUDAForwardCompatibility)
+    """
+    return True if nargout or enabled is None else None
 
 
 @builtin("parallel.gpu.CUDAKernel", "mexcuda")

@@ -29,7 +29,7 @@ _NUMBERED = (
 )
 _USUAL_DATES = (
     "dd-mmm-yyyy|dd-mmm-yy|mm/dd/yyyy|mm/dd/yy|mm/dd|yyyy-mm-dd|yyyy/mm/dd|mmm.dd,yyyy|mmm dd, yyyy|"
-    "mmmm dd, yyyy|dd mmm yyyy|dd mmmm yyyy|mmm-dd-yyyy|"
+    "mmmm dd, yyyy|dd mmm yyyy|dd mmmm yyyy|mmm-dd-yyyy|mmm dd|mmmm dd|mmm dd yyyy|mmmm dd yyyy|"
 )
 _USUAL_TIMES = ("", "HH:MM:SS", "HH:MM", "HH:MM:SS.FFF", "HH:MM:SS AM", "HH:MM AM")
 _FIELD_PATTERNS = {

@@ -102,6 +102,16 @@ def system(command: Value, echo: Value = None, *, nargout: int) -> Value:
     return process.returncode if process.returncode >= 0 else 128 - process.returncode, "".join(lines)
 
 
+@builtin("_shell_escape")
+def shell_escape(command: Value) -> None:
+    """!command runs the rest of the line as system does.
+
+    Example:
+        assert(contains(evalc('!echo hello'), 'hello'))
+    """
+    system(command, nargout=0)
+
+
 @builtin("mfilename")
 def mfilename(option: Value = None) -> str:
     """mfilename is the name of the running file, and '' in a cell. mfilename('fullpath') adds its folder.

@@ -14,7 +14,7 @@ from mgpu_kernel.library.host_arrays import doubles, flat
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, take_pairs
 from mgpu_kernel.runtime.registry import topic
-from mgpu_kernel.runtime.values import Value, cell_column, normalize, numel, shape_of
+from mgpu_kernel.runtime.values import Cell, Value, cell_column, normalize, numel, shape_of
 
 builtin = topic("Geometry", pure=True)
 
@@ -49,6 +49,12 @@ def triangulate(points: np.ndarray) -> Any:
     return _qhull(scipy.spatial.Delaunay, points, "Delaunay triangulation")
 
 
+def oriented(corners: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """0-based simplices, each with a positive volume."""
+    is_turned = np.linalg.det(points[corners[:, 1:]] - points[corners[:, :1]]) < 0
+    return np.where(is_turned[:, None], corners[:, [1, 0, *range(2, corners.shape[1])]], corners)
+
+
 @builtin("delaunay", "delaunayn")
 def delaunay(*coordinates: Value) -> Value:
     """T = delaunay(x,y), delaunay(x,y,z) or delaunayn(P) triangulates points. Each row is a simplex.
@@ -56,7 +62,11 @@ def delaunay(*coordinates: Value) -> Value:
     Example:
         assert(isequal(sort(delaunay([0 1 0], [0 0 1])), [1 2 3]))
     """
-    return triangulate(point_rows(coordinates)).simplices + 1.0
+    arrays = [
+        each for each in coordinates if numel(each) and not isinstance(each, Cell)
+    ]  # but Qhull's options
+    points = point_rows(arrays or coordinates)
+    return oriented(triangulate(points).simplices, points) + 1.0
 
 
 @builtin("convhull")
@@ -128,7 +138,7 @@ def polyarea(x: Value, y: Value, dim: Value = None) -> Value:
 
 
 @builtin("convhulln")
-def convhulln(points: Value) -> tuple[Value, Value]:
+def convhulln(points: Value, options: Value = None) -> tuple[Value, Value]:
     """[K,volume] = convhulln(P) lists the facets of the convex hull of the rows of P.
 
     Example:
@@ -145,7 +155,7 @@ def voronoi_cells(points: np.ndarray) -> tuple[Value, Value]:
 
 
 @builtin("voronoin")
-def voronoin(points: Value) -> tuple[Value, Value]:
+def voronoin(points: Value, options: Value = None) -> tuple[Value, Value]:
     """[V,C] = voronoin(P) gives the Voronoi vertices, the first at infinity, and those of each point's cell.
 
     Example:

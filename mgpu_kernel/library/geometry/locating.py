@@ -8,7 +8,7 @@ import math
 import numpy as np
 import scipy
 
-from mgpu_kernel.library.geometry.hulls import triangulate
+from mgpu_kernel.library.geometry.hulls import oriented, triangulate
 
 _SLACK = 1e-12  # of a barycentric coordinate
 _NEAREST = 12  # simplices that are tried first, by the distance of their centres
@@ -89,4 +89,6 @@ class Lattice:
 
 def delaunay_mesh(points: np.ndarray) -> tuple[np.ndarray, Lattice | None]:
     lattice = Lattice.of(points)
-    return (triangulate(points).simplices if lattice is None else lattice.simplices()), lattice
+    return (
+        oriented(triangulate(points).simplices, points) if lattice is None else lattice.simplices()
+    ), lattice

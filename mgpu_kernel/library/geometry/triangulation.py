@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.library.geometry.constraints import with_edges
 from mgpu_kernel.library.geometry.hulls import builtin, convhull, point_rows, voronoi_cells
 from mgpu_kernel.library.geometry.locating import Lattice, barycentric, delaunay_mesh, search
 from mgpu_kernel.library.host_arrays import column, doubles, flat
@@ -15,11 +18,15 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.values import Object, Value, shape_of, to_array
 
+_OPPOSITE = {3: [[1, 2], [2, 0], [0, 1]], 4: [[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]]}
+
 
 class Triangulation(Object):
     class_names = ("triangulation", "delaunayTriangulation")
     superclasses = ("triangulation",)
     lattice: Lattice | None = None
+    constraints = np.zeros((0, 0))
+    is_handle = False
     properties = ("Points", "ConnectivityList")
 
     def __init__(self, class_name: str, corners: np.ndarray, points: np.ndarray) -> None:
@@ -32,16 +39,27 @@ class Triangulation(Object):
         self.class_name, self.corners, self.points = class_name, corners, points
 
     def get_field(self, name: str) -> Value | None:
-        return {"Points": self.points, "ConnectivityList": self.corners}.get(name)
+        older = {"X": self.points, "Triangulation": self.corners, "Constraints": self.constraints}
+        return ({"Points": self.points, "ConnectivityList": self.corners} | older).get(name)
+
+    def set_field(self, name: str, value: Value, owned: bool) -> Value:
+        if self.class_name != "delaunayTriangulation" or name not in ("Points", "X", "Constraints"):
+            return super().set_field(name, value, owned)
+        if name == "Constraints":
+            return _delaunay(self.points, doubles(value))
+        return _delaunay(point_rows([value]), self.constraints)
+
+    @property
+    def simplices(self) -> np.ndarray:
+        return self.corners.astype(np.intp) - 1
 
     def paren(self, args: Sequence[Value], nargout: int) -> Sequence[Value]:
         return [index(self.corners, args)]
 
     def sides(self) -> np.ndarray:
-        """Three rows for each triangle, going around it."""
-        if self.corners.shape[1] != 3:
-            raise unsupported("Listing the edges or the boundary of tetrahedra")
-        return np.stack([self.corners, np.roll(self.corners, -1, axis=1)], axis=-1).reshape(-1, 2)
+        """For each simplex, a row for the edge or the face opposite each corner, as seen from outside."""
+        count = self.corners.shape[1]
+        return self.corners[:, _OPPOSITE[count]].reshape(-1, count - 1)
 
     def vertices(self, numbers: Value) -> np.ndarray:
         """The coordinates of the corners of some simplices."""
@@ -55,7 +73,7 @@ class Triangulation(Object):
         )
 
 
-@builtin("triangulation")
+@builtin("triangulation", "TriRep")
 def triangulation(corners: Value, *coordinates: Value) -> Value:
     """triangulation(T,P) or triangulation(T,x,y) is a mesh of triangles. See edges and freeBoundary.
 
@@ -65,20 +83,27 @@ def triangulation(corners: Value, *coordinates: Value) -> Value:
     return Triangulation("triangulation", doubles(corners), point_rows(coordinates))
 
 
-@builtin("delaunayTriangulation")
+def _delaunay(points: np.ndarray, constraints: np.ndarray) -> Triangulation:
+    corners, lattice = delaunay_mesh(points)
+    if constraints.size:
+        corners, lattice = with_edges(corners, points, constraints), None
+    mesh = Triangulation("delaunayTriangulation", corners + 1.0, points)
+    mesh.lattice, mesh.constraints = lattice, constraints
+    return mesh
+
+
+@builtin("delaunayTriangulation", "DelaunayTri")
 def delaunay_triangulation(*coordinates: Value) -> Value:
     """delaunayTriangulation(P) or delaunayTriangulation(x,y) is the Delaunay mesh of points in 2-D or 3-D.
+
+    In 2-D a last input may list edges that the mesh must have, which may not cross. See isInterior.
 
     Example:
         DT = delaunayTriangulation([0 0; 1 0; 0 1]); assert(isequal(sort(DT.ConnectivityList), 1:3))
     """
     if len(coordinates) > 1 and shape_of(coordinates[0])[0] > 2 == shape_of(coordinates[-1])[1]:
-        raise unsupported("A Delaunay triangulation with constrained edges")
-    points = point_rows(coordinates)
-    corners, lattice = delaunay_mesh(points)
-    mesh = Triangulation("delaunayTriangulation", corners + 1.0, points)
-    mesh.lattice = lattice
-    return mesh
+        return _delaunay(point_rows(coordinates[:-1]), doubles(coordinates[-1]))
+    return _delaunay(point_rows(coordinates), Triangulation.constraints)
 
 
 def _queries(mesh: Triangulation, coordinates: Sequence[Value]) -> np.ndarray:
@@ -156,12 +181,26 @@ def edges(mesh: Triangulation) -> Value:
     Example:
         assert(isequal(edges(triangulation([1 2 3], [0 0; 1 0; 0 1])), [1 2; 1 3; 2 3]))
     """
-    return np.unique(np.sort(mesh.sides()), axis=0)
+    pairs = list(itertools.combinations(range(mesh.corners.shape[1]), 2))
+    return np.unique(np.sort(mesh.corners[:, pairs].reshape(-1, 2)), axis=0)
+
+
+def _chained(sides: np.ndarray) -> np.ndarray:
+    leaving: dict[float, list[float]] = {}
+    for start, end in sorted(sides.tolist()):
+        leaving.setdefault(start, []).append(end)
+    chain = []
+    for start in leaving:
+        while leaving.get(start):
+            chain.append((start, start := leaving[start].pop()))
+    return np.array(chain, float).reshape(-1, 2)
 
 
 @builtin("freeBoundary", on=Triangulation)
 def free_boundary(mesh: Triangulation, *, nargout: int) -> Value:
     """freeBoundary(TR) lists the edges that belong to one triangle only, each following the one before.
+
+    For tetrahedra it lists faces.
 
     [F,P] = freeBoundary(TR) gives the boundary's points, and F then numbers those.
 
@@ -170,30 +209,29 @@ def free_boundary(mesh: Triangulation, *, nargout: int) -> Value:
     """
     sides = mesh.sides()
     _, first, counts = np.unique(np.sort(sides), axis=0, return_index=True, return_counts=True)
-    leaving: dict[float, list[float]] = {}
-    for start, end in sorted(sides[first[counts == 1]].tolist()):
-        leaving.setdefault(start, []).append(end)
-    chain = []
-    for start in leaving:
-        while leaving.get(start):
-            chain.append((start, start := leaving[start].pop()))
-    boundary = np.array(chain, float).reshape(-1, 2)
+    boundary = sides[np.sort(first[counts == 1])]
+    boundary = _chained(boundary) if sides.shape[1] == 2 else boundary
     if nargout < 2:
         return boundary
     used = np.unique(boundary)
     return np.searchsorted(used, boundary) + 1.0, mesh.points[used.astype(int) - 1]
 
 
-def _of_triangles(mesh: Triangulation, which: Value) -> tuple[np.ndarray, np.ndarray]:
-    """The points of some triangles, by corner, triangle and coordinate; and the length of the side opposite each."""
-    if mesh.corners.shape[1] != 3:
-        raise unsupported("This function of tetrahedra")
-    corners = mesh.points[doubles(index(mesh.corners, [which, ":"])).astype(int).T - 1]
-    return corners, np.linalg.norm(np.roll(corners, 1, 0) - np.roll(corners, -1, 0), axis=2)
+def circumspheres(vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centres and radii, given the points of simplices by simplex, corner and coordinate."""
+    spans = vertices[:, 1:] - vertices[:, :1]
+    gram = spans @ spans.swapaxes(1, 2)
+    is_flat = np.linalg.det(gram) <= 0
+    gram[is_flat] = np.eye(gram.shape[1])
+    offsets = (np.linalg.solve(gram, (spans**2).sum(2, keepdims=True) / 2) * spans).sum(1)
+    offsets[is_flat] = np.inf
+    return vertices[:, 0] + offsets, np.linalg.norm(offsets, axis=1)
 
 
-def _weighed(corners: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return (corners * (weights / weights.sum(axis=0))[..., None]).sum(axis=0)
+def measures(vertices: np.ndarray) -> np.ndarray:
+    """The lengths, areas or volumes of simplices."""
+    spans = vertices[..., 1:, :] - vertices[..., :1, :]
+    return np.sqrt(abs(np.linalg.det(spans @ spans.swapaxes(-1, -2)))) / math.factorial(spans.shape[-2])
 
 
 @builtin("circumcenter", on=Triangulation)
@@ -203,9 +241,8 @@ def circumcenter(mesh: Triangulation, which: Value = ":") -> tuple[Value, Value]
     Example:
         assert(norm(circumcenter(triangulation(1:3, [0 0; 4 0; 0 3])) - [2 1.5]) < 1e-14)
     """
-    corners, sides = _of_triangles(mesh, which)
-    centres = _weighed(corners, sides**2 * ((sides**2).sum(axis=0) - 2 * sides**2))
-    return centres, column(np.linalg.norm(centres - corners[0], axis=1))
+    centres, radii = circumspheres(mesh.vertices(which))
+    return centres, column(radii)
 
 
 @builtin("incenter", on=Triangulation)
@@ -215,9 +252,10 @@ def incenter(mesh: Triangulation, which: Value = ":") -> tuple[Value, Value]:
     Example:
         assert(norm(incenter(triangulation(1:3, [0 0; 4 0; 0 3])) - 1) < 1e-14)
     """
-    corners, sides = _of_triangles(mesh, which)
-    half = sides.sum(axis=0) / 2
-    return _weighed(corners, sides), column(np.sqrt((half - sides).prod(axis=0) / half))
+    vertices = mesh.vertices(which)
+    sides = measures(vertices[:, _OPPOSITE[vertices.shape[1]]])
+    centres = (vertices * sides[..., None]).sum(1) / sides.sum(1, keepdims=True)
+    return centres, column((vertices.shape[1] - 1) * measures(vertices) / sides.sum(1))
 
 
 @builtin("convexHull", on=Triangulation)

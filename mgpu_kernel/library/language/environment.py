@@ -13,7 +13,7 @@ import numpy as np
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.containers.elements import names_in
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.arguments import parse_choice
+from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs
 from mgpu_kernel.runtime.registry import topic
 from mgpu_kernel.runtime.values import (
     Boxed,
@@ -23,6 +23,7 @@ from mgpu_kernel.runtime.values import (
     is_text,
     numel,
     object_array,
+    string,
     to_int,
     to_str,
 )
@@ -56,12 +57,14 @@ def iskeyword(name: Value = None) -> Value:
     return cell_column(sorted(KEYWORDS)) if name is None else is_text(name) and to_str(name) in KEYWORDS
 
 
-def _valid_name(text: str) -> str:
+def _valid_name(text: str, style: str = "underscore", prefix: str = "x") -> str:
     joined = re.sub(r"\s+([a-z]?)", lambda gap: gap[1].upper(), text.strip())
-    name = re.sub(r"\W", "_", joined, flags=re.ASCII)
+    name = re.sub(
+        r"(?a)\W", lambda odd: {"underscore": "_", "delete": ""}.get(style, f"0x{ord(odd[0]):02X}"), joined
+    )
     if name in KEYWORDS:
-        return f"x{name.capitalize()}"
-    return (name if name[:1].isalpha() else f"x{name}")[:_LONGEST_NAME]
+        return prefix + name.capitalize()
+    return (name if name[:1].isalpha() else prefix + name)[:_LONGEST_NAME]
 
 
 @builtin("matlab.lang.makeUniqueStrings", pure=True)
@@ -86,13 +89,34 @@ def make_unique_strings(texts: Value, taken: Value = None, longest: Value = None
 
 
 @builtin("matlab.lang.makeValidName", pure=True)
-def make_valid_name(texts: Value) -> Value:
-    """matlab.lang.makeValidName(text) changes text, or each of several, into a valid name.
+def make_valid_name(texts: Value, *pairs: Value) -> Value:
+    """[N, changed] = matlab.lang.makeValidName(text) changes text, or each of several, into a valid name.
+
+    Options: 'Prefix', and 'ReplacementStyle', which is 'underscore', 'delete' or 'hex'.
 
     Example:
         assert(isequal(matlab.lang.makeValidName('2 big-ones'), 'x2Big_ones'))
     """
-    names = [_valid_name(text) for text in names_in(texts)]
+    options = parse_pairs(pairs, {"ReplacementStyle": "underscore", "Prefix": "x"})
+    style = parse_choice(options["ReplacementStyle"], ("underscore", "delete", "hex"))
+    words = names_in(texts)
+    names = [_valid_name(text, style, to_str(options["Prefix"])) for text in words]
+    if not isinstance(texts, Boxed):
+        return names[0], names != words
+    return texts.of(names, texts.shape), np.not_equal(names, words).reshape(texts.shape, order="F")
+
+
+@builtin("genvarname", pure=True)
+def genvarname(texts: Value, taken: Value = None) -> Value:
+    """genvarname(text, taken) is a valid name, with a number after it if it is repeated or taken.
+
+    Example:
+        assert(isequal(genvarname({'a', 'a', 'b-'}), {'a', 'a1', 'b0x2D'}))
+    """
+    used, names = set(names_in(taken)) if given(taken) else set(), []
+    for stem in (_valid_name(text, "hex") for text in names_in(texts)):
+        names.append(next(name for n in itertools.count() if (name := f"{stem}{n or ''}") not in used))
+        used.add(names[-1])
     return texts.of(names, texts.shape) if isinstance(texts, Boxed) else names[0]
 
 
@@ -105,8 +129,19 @@ def version(option: Value = None) -> str:
     """
     if option is None:
         return f"{_VERSION}.0 ({_RELEASE})"
-    parse_choice(option, ["-release"])
-    return _RELEASE[1:]
+    facts = {"-release": _RELEASE[1:], "-date": "", "-description": "", "-java": "Java is not enabled"}
+    facts |= dict.fromkeys(("-blas", "-lapack", "-fftw"), f"NumPy {np.__version__} and SciPy")
+    return facts[parse_choice(option, list(facts))]
+
+
+@builtin("matlabRelease")
+def matlab_release() -> Value:
+    """matlabRelease has the Release whose language is followed, its Stage and its Update.
+
+    Example:
+        r = matlabRelease; assert(r.Release == "R2024b")
+    """
+    return {"Release": string(_RELEASE), "Stage": string("release"), "Update": 0.0}
 
 
 # By the name of its folder in MATLAB. Since R2023b each has the version number of MATLAB itself.
@@ -118,6 +153,10 @@ _PRODUCTS = {
     "econ": "Econometrics Toolbox",
     "finance": "Financial Toolbox",
     "fuzzy": "Fuzzy Logic Toolbox",
+    "curvefit": "Curve Fitting Toolbox",
+    "globaloptim": "Global Optimization Toolbox",
+    "ident": "System Identification Toolbox",
+    "wavelet": "Wavelet Toolbox",
     "images": "Image Processing Toolbox",
     "optim": "Optimization Toolbox",
     **dict.fromkeys(("parallel", "distcomp"), "Parallel Computing Toolbox"),
@@ -210,6 +249,12 @@ _FACTS: dict[str, tuple[Value, str, str]] = {
     "ismac": (sys.platform == "darwin", "is true on macOS", "~(ismac && ispc)"),
     "isdeployed": (False, "is false: code is never deployed", "~isdeployed"),
     "usejava": (False, "is false: there is no Java", "~usejava('desktop')"),
+    "isjava": (False, "is false: there is no Java", "~isjava(1)"),
+    "isstudent": (False, "is false", "~isstudent"),
+    "labindex": (1.0, "is 1, as outside spmd", "labindex == 1"),
+    "spmdIndex": (1.0, "is 1, as outside spmd", "spmdIndex == 1"),
+    "numlabs": (1.0, "is 1, as outside spmd", "numlabs == 1"),
+    "spmdSize": (1.0, "is 1, as outside spmd", "spmdSize == 1"),
     "namelengthmax": (float(_LONGEST_NAME), "is the length of the longest name", "namelengthmax == 63"),
 }
 # Commands of the desktop, which old scripts call and a notebook has no use for: each with typical words.
@@ -222,6 +267,8 @@ _IDLE = {
     "pack": "",
     "commandwindow": "",
     "workspace": "",
+    "opengl": " software",
+    "spparms": " default",
 }
 
 

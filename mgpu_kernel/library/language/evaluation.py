@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from mgpu_kernel.compiler.functions import Script
+from mgpu_kernel.compiler.functions import Script, ScriptCallers
 from mgpu_kernel.compiler.lower import BINARY
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.files.disk_access import path_of
@@ -91,7 +91,9 @@ def evalc(text: Value, fallback: Value = None, *, nargout: int) -> Value:
 def _workspace(name: Value) -> list[Frame]:
     """The call stack as the "base" or the "caller" workspace saw it."""
     frames = context.active.frames
-    return frames[:1] if parse_choice(name, ["base", "caller"]) == "base" else frames[:-1] or frames[:1]
+    if parse_choice(name, ["base", "caller"]) == "base":
+        return frames[:1]
+    return frames[:] if frames[-1] in context.active.state(ScriptCallers)[-1:] else frames[:-1] or frames[:1]
 
 
 @contextlib.contextmanager

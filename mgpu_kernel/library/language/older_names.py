@@ -70,13 +70,16 @@ def matlabroot() -> str:
 
 
 @builtin("feature")
-def feature(name: Value, setting: Value = None) -> Value:
+def feature(name: Value, setting: Value = None, *, nargout: int) -> Value:
     """feature('numcores') is the number of processors, and feature('DefaultCharacterSet') is 'UTF-8'.
 
     Example:
         assert(feature('numcores') >= 1)
     """
     known = {"numcores": float(os.cpu_count() or 1), "DefaultCharacterSet": "UTF-8"}
+    known |= {"getpid": float(os.getpid()), "ShowFigureWindows": True, "hotlinks": False}
+    if match_word(name, ["accel", "jit"]):  # which change only the speed
+        return True if nargout else None
     found = known.get(match_word(name, list(known)) or "")
     if found is None or setting is not None and not match_word(setting, ["UTF-8", "UTF8"]):
         raise unsupported(f"The feature '{to_str(name)}'")

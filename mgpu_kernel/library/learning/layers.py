@@ -151,3 +151,36 @@ def batchnorm(x: Value, offset: Value, scale: Value, *args: Value, nargout: int)
     ):
         found[at] = m.plus(m.times(found[at], decay), m.times(constant(old), m.minus(1.0, decay)))
     return y, *map(prims.as_column, found)
+
+
+@builtin("gelu", lazy=True)
+def gelu(x: Value) -> Value:
+    """gelu(X) is X times the normal distribution function of X.
+
+    Example:
+        assert(abs(gelu(dlarray(1)) - 0.8413) < 1e-4)
+    """
+    return m.times(m.times(0.5, x), m.plus(1.0, m.erf(m.times(x, 0.5**0.5))))
+
+
+@builtin("layernorm", lazy=True)
+def layernorm(x: Value, offset: Value, scale: Value, *args: Value) -> Value:
+    """layernorm(X, OFFSET, SCALE) normalizes each observation, and then scales and shifts each channel.
+
+    It works over the channels, and over space too if X has two or more 'S' dimensions and no time. The options are
+    'Epsilon' (1e-5) and 'DataFormat'.
+
+    Example:
+        assert(isequal(extractdata(layernorm(dlarray([1; 3], 'CB'), [0; 0], [1; 2], 'Epsilon', 0)), [-1; 2]))
+    """
+    options = parse_pairs(args, {"DataFormat": None, "Epsilon": 1e-5})
+    labels, data = format_of(x, options["DataFormat"]), unformatted(x)
+    over = "SC" if labels.count("S") > 1 and "T" not in labels else "C"
+    axes = [axis for axis, label in enumerate(labels) if label in over]
+    share = 1 / extent_along(x, *axes)
+    centred = m.minus(data, m.times(prims.reduce("sum", data, axes), share))
+    variance = m.times(prims.reduce("sum", m.times(centred, centred), axes), share)
+    shape = (1,) * labels.index("C") + (numel(scale), 1)
+    offset, scale = (prims.reshape(unformatted(each), shape) for each in (offset, scale))
+    gain = m.rdivide(scale, m.sqrt(m.abs(m.plus(variance, options["Epsilon"]))))
+    return labelled(m.plus(m.times(centred, gain), offset), labels_of(x))

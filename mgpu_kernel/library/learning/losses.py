@@ -7,12 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import pad, trim
-from mgpu_kernel.library.learning.arrays import format_of, labelled, labels_of, require_dlarray, unformatted
+from mgpu_kernel.library.learning.arrays import (
+    extractdata,
+    format_of,
+    labelled,
+    labels_of,
+    require_dlarray,
+    unformatted,
+)
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, parse_choice, parse_pairs, take_pairs, unpaired_option
 from mgpu_kernel.runtime.calls import too_few_inputs
+from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.primitives.eager_or_lazy import floating_type, operand
 from mgpu_kernel.runtime.registry import call_builtin, topic
@@ -24,8 +32,11 @@ from mgpu_kernel.runtime.values import (
     is_numeric_or_logical,
     is_text,
     is_vector,
+    normalize,
     numel,
     shape_of,
+    to_array,
+    to_str,
 )
 
 builtin = topic("Gradients", pure=True)
@@ -200,15 +211,18 @@ def onehotencode(labels: Value, dim: Value, *args: Value) -> Value:
     """onehotencode(A, DIM, 'ClassNames', C) replaces each number in A by a vector along DIM.
 
     The vector is 1 where C has that number and 0 elsewhere, or all NaN if C lacks it. A class name, such as
-    'single', may follow DIM.
+    'single', may follow DIM. A categorical A needs no 'ClassNames'.
 
     Example:
         assert(isequal(onehotencode([2 1], 1, 'ClassNames', 1:3), [0 1; 1 0; 0 0]))
     """
     kinds, options = take_pairs(args, {"ClassNames": None})
     classes, axis = options["ClassNames"], parse_axis(dim, labels)
-    if not all(x is not None and is_numeric_or_logical(x) for x in (labels, classes)):
-        raise unsupported("onehotencode without numeric labels and numeric 'ClassNames'")
+    if not is_numeric_or_logical(labels):
+        named = call_builtin("categorical", labels, *[classes] * (classes is not None))
+        labels, classes = call_builtin("double", named), np.arange(1.0, len(named.categories) + 1)[None]
+    if classes is None:
+        raise MatlabError("MATLAB:onehotencode:ClassNames", "Numeric labels need the option 'ClassNames'.")
     if extent_along(labels, axis) != 1:
         raise MatlabError(
             "MATLAB:onehotencode:NonSingletonDim", "The labels must have size 1 in the dimension to expand."
@@ -224,3 +238,46 @@ def onehotencode(labels: Value, dim: Value, *args: Value) -> Value:
             "Only double and single can encode a label that is in no class.",
         )
     return prims.cast(hot, dtype)
+
+
+@builtin("onehotdecode", "scores2label", lazy=True)
+def onehotdecode(scores: Value, classes: Value, dim: Value = None, kind: Value = "categorical") -> Value:
+    """onehotdecode(P, CLASSES, DIM) is the class with the highest score along DIM, as a categorical or a named class.
+
+    With no DIM it is the last of the first two dimensions that has a score for each class.
+
+    Example:
+        assert(isequal(onehotdecode([0.2 0.8; 1 0], ["a" "b"], 2), categorical(["b"; "a"])))
+    """
+    if dim is None:
+        dim = float(labels_of(scores).find("C") + 1 or 1 + (shape_of(scores)[1] == numel(classes)))
+    if extent_along(scores, axis := parse_axis(dim, scores)) != numel(classes):
+        raise MatlabError("MATLAB:onehotdecode:ClassCount", "There must be one score for each class.")
+    best = normalize(
+        to_array(extractdata(scores) if is_dlarray(scores) else scores).argmax(axis, keepdims=True) + 1.0
+    )
+    if to_str(kind) != "categorical":
+        return call_builtin(
+            "reshape", call_builtin(to_str(kind), index(classes, [best])), call_builtin("size", best)
+        )
+    names = call_builtin("cellstr", call_builtin("string", classes))
+    return call_builtin("categorical", best, np.arange(1.0, numel(classes) + 1)[None], names)
+
+
+@builtin("huber", lazy=True)
+def huber(y: Value, targets: Value, *args: Value) -> Value:
+    """huber(Y, T) is half the squared error up to the 'TransitionPoint' (1), and linear beyond. See l2loss.
+
+    Example:
+        assert(huber(dlarray([0.5; 3], 'CB'), [0; 0]) == 2.625)
+    """
+    require_dlarray("huber", y, targets)
+    rest, options = take_pairs(args, _OPTIONS | {"TransitionPoint": 1.0})
+    point = options.pop("TransitionPoint")
+
+    def error(a: Value, b: Value) -> Value:
+        size = _absolute_error(a, b)
+        inner = m.select(m.le(size, point), size, point)
+        return m.times(inner, m.minus(size, m.times(0.5, inner)))
+
+    return _loss(error, y, targets, rest, options)

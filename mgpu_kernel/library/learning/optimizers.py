@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.library.learning.nests import leaves, mapped, rebuilt
+from mgpu_kernel.library.learning.nests import leaves, mapped, plain, rebuilt
 from mgpu_kernel.runtime.calls import to_function
 from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.registry import topic
@@ -22,7 +22,7 @@ def _check(name: str, value: Value, low: float = 0.0, high: float = math.inf) ->
 
 def _state(state: Value, parameters: Value) -> Value:
     """`[]` stands for zeros at the first step."""
-    return state if numel(state) else rebuilt(parameters, (0.0 for _ in leaves(parameters)))
+    return state if numel(state) else rebuilt(plain(parameters), (0.0 for _ in leaves(parameters)))
 
 
 def _check_gradient(parameter: Value, gradient: Value) -> None:
@@ -97,6 +97,33 @@ def sgdmupdate(
         return m.plus(parameter, velocity), velocity
 
     return mapped(step, [parameters, gradients, _state(velocities, parameters)], 2)
+
+
+@builtin("rmspropupdate", lazy=True)
+def rmspropupdate(
+    parameters: Value,
+    gradients: Value,
+    squares: Value,
+    rate: Value = 0.001,
+    decay: Value = 0.9,
+    epsilon: Value = 1e-8,
+) -> tuple[Value, ...]:
+    """[P, AVGSQ] = rmspropupdate(P, GRAD, AVGSQ) takes one step of RMSProp. AVGSQ is [] at first.
+
+    The learning rate (0.001), the decay factor (0.9) and epsilon (1e-8) may follow.
+
+    Example:
+        p = rmspropupdate(dlarray(1), dlarray(4), [], 0.5, 0.75); assert(abs(p) < 1e-7)
+    """
+    _check("learning rate", rate)
+    _check("squared gradient decay factor", decay, high=1.0)
+
+    def step(parameter: Value, gradient: Value, square: Value) -> tuple[Value, ...]:
+        _check_gradient(parameter, gradient)
+        square = _blend(decay, square, m.times(gradient, gradient))
+        return m.minus(parameter, m.times(rate, m.rdivide(gradient, m.plus(_root(square), epsilon)))), square
+
+    return mapped(step, [parameters, gradients, _state(squares, parameters)], 2)
 
 
 @builtin("dlupdate", lazy=True)

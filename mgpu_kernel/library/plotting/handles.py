@@ -15,15 +15,18 @@ from mgpu_kernel.graphics.properties import canonical, checked, lines_of
 from mgpu_kernel.graphics.snapshots import snapshot
 from mgpu_kernel.graphics.switches import as_words
 from mgpu_kernel.library.plotting.commands import builtin, documented, word_of
-from mgpu_kernel.runtime.arguments import parse_size
+from mgpu_kernel.runtime.arguments import parse_choice, parse_size
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import (
+    EMPTY,
     Cell,
     StructArray,
     Value,
+    cell_column,
     is_numeric,
     is_text,
     normalize,
+    numel,
     object_array,
     shape_of,
     to_float,
@@ -47,6 +50,9 @@ def set_(handles: Value, *pairs: Value, nargout: int) -> Value:
     objects = _objects(handles)
     if nargout and not pairs and len(objects) == 1:  # its properties, without the values that each allows
         return dict.fromkeys(objects[0].properties, Cell.of([], (0, 0)))
+    if len(pairs) == 1 and is_text(pairs[0]) and len(objects) == 1:
+        objects[0].get(to_str(pairs[0]))
+        return Cell.of([], (0, 0)) if nargout else None
     by_row = len(pairs) == 2 and all(isinstance(each, Cell) for each in pairs) and pairs[1].shape[0] > 1
     if by_row and pairs[1].shape[0] != len(objects):
         raise MatlabError(
@@ -161,13 +167,18 @@ def _matches(target: Graphic, terms: Sequence[Value]) -> bool:
         elif word == "-not":
             negate = True
         elif word != "-and":
+            is_pattern = word == "-regexp"
+            word = word_of(next(remaining, None)) if is_pattern else word
             wanted = next(remaining, None)
             if wanted is None or not word or (word[0] == "-" and word != "-property"):
                 raise MatlabError(
                     "MATLAB:findobj:InvalidInput", f"Invalid or unsupported search term '{word}'."
                 )
             own = target.get_field(to_str(wanted) if word == "-property" else word)
-            passed = own is not None and (word == "-property" or _same(target, word, own, wanted))
+            if is_pattern:
+                passed = is_text(own) and numel(call_builtin("regexp", own, wanted, "once")) > 0
+            else:
+                passed = own is not None and (word == "-property" or _same(target, word, own, wanted))
             groups[-1] &= passed != negate
             negate = False
     return any(groups)
@@ -221,20 +232,24 @@ def findall(*args: Value) -> Value:
 
 
 @builtin("ancestor")
-def ancestor(handle: Value, kind: Value) -> Value:
-    """ancestor(h, type) gives the nearest object of a type that holds h.
+def ancestor(handle: Value, kind: Value, toplevel: Value = None) -> Value:
+    """ancestor(h, type) gives the nearest object of a type that holds h, or with 'toplevel' the farthest.
 
     Example:
         h = plot(1:3); assert(ancestor(h, 'figure') == gcf)
     """
-    found: Graphic | None = one_object(handle)
-    while found is not None and found.kind not in [each.lower() for each in lines_of(kind)]:
-        found = found.parent
-    return found or np.zeros((0, 0))
+    kinds, results = [each.lower() for each in lines_of(kind)], []
+    for start in _objects(handle):
+        line = [start]
+        while line[-1].parent is not None:
+            line.append(line[-1].parent)
+        ordered = line[::-1] if toplevel is not None and parse_choice(toplevel, ["toplevel"]) else line
+        results.append(next((each for each in ordered if each.kind in kinds), EMPTY))
+    return cell_column(results) if len(results) > 1 else results[0] if results else EMPTY
 
 
 @builtin("uistack")
-def uistack(handles: Value, where: Value = "up") -> None:
+def uistack(handles: Value, where: Value = "up", steps: Value = 1.0) -> None:
     """uistack(h, 'top'), 'bottom', 'up' or 'down' changes the order in which objects are drawn.
 
     Example:
@@ -242,8 +257,8 @@ def uistack(handles: Value, where: Value = "up") -> None:
     """
     for each in objects_in(handles):
         siblings = list(each["Parent"].children)
-        at = siblings.index(each)
-        place = {"top": len(siblings), "bottom": 0, "down": max(at - 1, 0)}.get(word_of(where), at + 1)
+        at, step = siblings.index(each), int(to_float(steps))
+        place = {"top": len(siblings), "bottom": 0, "down": max(at - step, 0)}.get(word_of(where), at + step)
         siblings.insert(place, siblings.pop(at))
         each["Parent"].children = siblings
         each.figure.changed = True
@@ -308,7 +323,7 @@ def linkprop(handles: Value, names: Value) -> Value:
 def _define_idle(name: str, words: str) -> None:
     @builtin(name)
     @documented(
-        f"{name} is accepted, and does nothing: a figure has no window or toolbar here.",
+        f"{name} is accepted, and does nothing: a figure has no window, toolbar or clipboard here.",
         f"assert(isempty(evalc('{name}({words});')))",
     )
     def idle(*args: Value, nargout: int) -> Value:
@@ -317,6 +332,12 @@ def _define_idle(name: str, words: str) -> None:
 
 for _name in (
     "movegui",
+    "axtoolbarbtn",
+    "addToolbarExplorationButtons",
+    "removeToolbarExplorationButtons",
+    "copygraphics",
+    "figurepalette",
+    "iptsetpref",
     "axtoolbar",
     "cameratoolbar",
     "brush",

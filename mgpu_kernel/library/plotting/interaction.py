@@ -23,6 +23,15 @@ from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import EMPTY, Value, to_float, to_str
 
 _GREETING_SECONDS = 5.0  # within which a front end that has a mouse says so
+# A figure is laid out only when it is drawn, so the last four never happen.
+_EVENTS = [
+    "ContinuousValueChange",
+    "ObjectBeingDestroyed",
+    "MarkedClean",
+    "SizeChanged",
+    "LocationChanged",
+    "Reparent",
+]
 _TOOLS = {
     "zoom": "zooms to the box that is dragged, or in at a click. zoom(factor) and zoom out act at once",
     "pan": "moves the limits as the mouse is dragged, as it does by default",
@@ -33,7 +42,8 @@ define_kind(
     "mousemode",
     "matlab.graphics.interaction.internal.mode",
     """Enable,FigureHandle=? Motion=both Direction=in RotateStyle=orbit SnapToDataVertex=on DisplayStyle=datatip
-    Interpreter=tex""",
+    Interpreter=tex ActionPreCallback,ActionPostCallback,ButtonDownFilter,UpdateFcn=
+    RightClickAction=postcontextmenu""",
 )
 
 
@@ -230,7 +240,7 @@ def addlistener(source: Graphic, event: Value, *args: Value) -> Listener:
     if len(args) == 2 and word_of(args[0]) == "postset":
         source.get(name)
         name = canonical(source.kind, name)
-    elif len(args) != 1 or name != "ContinuousValueChange":
+    elif len(args) != 1 or name not in _EVENTS:
         raise MatlabError(
             "MATLAB:class:invalidEvent", f"Event '{name}' is not defined for {source.short_name}."
         )

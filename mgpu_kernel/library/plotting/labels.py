@@ -25,7 +25,7 @@ from mgpu_kernel.library.plotting.commands import (
 )
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.calls import too_few_inputs
-from mgpu_kernel.runtime.values import Value, is_text, numel, to_float
+from mgpu_kernel.runtime.values import Cell, Value, is_text, numel, to_float
 from mgpu_kernel.runtime.warning_state import warn
 
 _OLD_LOCATIONS = {
@@ -98,6 +98,9 @@ def text(axes: Axes, *args: Value) -> list[Graphic]:
 
 def _legend_pairs(args: list[Value]) -> tuple[list[Value], list[Value]]:
     """The labels, and the property pairs, which begin at a property's whole name."""
+    if len(args) > 2 and word_of(args[0]) in ("location", "orientation"):  # which may come first
+        labels, pairs = _legend_pairs(args[2:])
+        return labels, [*args[:2], *pairs]
     for at in range(len(args) % 2, len(args), 2):
         word = word_of(args[at])
         name = canonical("legend", word)
@@ -164,7 +167,12 @@ def legend(*args: Value, nargout: int) -> Value:
             warn("MATLAB:legend:IgnoringExtraEntries", "Ignoring extra legend entries.")
         key.label(plots, labels if given else None)
     key.update(pairs).figure.changed = True
-    return key if nargout else None
+    if nargout < 2:
+        return key if nargout else None
+    entries = key.entries()  # the old outputs: a text for each entry, and then a line and a marker for each
+    icons = [Graphic("text", key, {"String": label}) for _, label in entries]
+    icons += [Graphic("line", key) for _ in range(2 * len(entries))]
+    return key, column(icons), column(plot for plot, _ in entries), Cell.of([label for _, label in entries])
 
 
 @command("colorbar", any_target=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import re
 import uuid
 import wave
 from pathlib import Path
@@ -25,6 +26,7 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_pairs
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import EMPTY, Value, is_text, is_vector, numel, to_array, to_float, to_str
+from mgpu_kernel.runtime.warning_state import warn
 
 _FORMATS = {
     "png": "png", "pdf": "pdf", "svg": "svg", "jpg": "jpg", "jpeg": "jpg", "tif": "tif", "tiff": "tif",
@@ -51,6 +53,10 @@ def _write(
             figure_of(target), path if path.suffix.lower() == ".fig" else path.with_name(f"{path.name}.fig")
         )
         return
+    if form in ("emf", "meta"):
+        warn("mgpu:noMetafile", "Windows metafiles cannot be written, so the figure is saved as SVG.")
+        form, path = "svg", path.with_suffix(".svg") if path.suffix.lower() == ".emf" else path
+    form = re.sub(r"(?<=jpeg)\d+$|(?<=tiff)n(ocompression)?$|(?<=bmp)16m$", "", form)
     if form not in _FORMATS:
         raise unsupported(f"Saving a figure in the '{form}' format (use png, pdf, svg, eps, jpg or tif)")
     if not 0 < resolution <= 2400:
@@ -95,8 +101,10 @@ def saveas(handle: Value, name: Value, form: Value = "") -> None:
 
 
 @builtin("print")
-def print_(*args: Value) -> None:
+def print_(*args: Value) -> Value:
     """print(f, file, '-dpng', '-r300') writes a figure. The formats are those of saveas.
+
+    With '-RGBImage' it gives the pixels.
 
     Example:
         clf; file = tempname; print(file, '-dsvg'); assert(isfile([file '.svg'])); delete([file '.svg'])
@@ -114,14 +122,22 @@ def print_(*args: Value) -> None:
             target = _target(float(word[2:]))
         elif not word.startswith("-"):
             name = to_str(arg)
+    if "-rgbimage" in map(word_of, args):
+        from PIL import Image
+
+        from mgpu_kernel.graphics import render
+
+        png = render.encode(figure_of(target or current_figure()), "png", resolution / PIXELS_PER_INCH)
+        return np.array(Image.open(io.BytesIO(png)).convert("RGB"), order="F")
     if not name:
-        raise unsupported("Printing without a file name")
+        return warn("mgpu:noPrinter", "There is no printer or clipboard here. Give print the name of a file.")
     _write(
         target or current_figure(),
         name,
         form or ("" if Path(name).suffix[1:].lower() in _FORMATS else "ps"),
         resolution,
     )
+    return None
 
 
 @builtin("exportgraphics")
@@ -131,7 +147,7 @@ def exportgraphics(handle: Value, name: Value, *pairs: Value) -> None:
     Example:
         clf; file = [tempname '.svg']; exportgraphics(gca, file); assert(isfile(file)); delete(file)
     """
-    cosmetic = dict.fromkeys(("ContentType", "BackgroundColor", "Padding"))
+    cosmetic = dict.fromkeys(("ContentType", "BackgroundColor", "Padding", "Colorspace"))
     options = parse_pairs(pairs, {"Resolution": _PRINT_RESOLUTION, "Append": False} | cosmetic)
     target = _target(handle)
     if options["BackgroundColor"] is not None and word_of(options["BackgroundColor"]) != "current":

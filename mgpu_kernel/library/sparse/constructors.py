@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import BOOL, F64, Shape
 from mgpu_kernel.library.sparse.sparse_operands import builtin, floats, general, method, two_dimensional
 from mgpu_kernel.runtime.arguments import parse_ints, parse_size, parse_template
@@ -295,15 +295,42 @@ def _random_keys(size: int, density: float) -> np.ndarray:
     return np.unique((_draws("rand", round(size * min(max(density, 0), 1))) * size).astype(np.int64))
 
 
+def _rotations(n: int, count: int) -> Csc:
+    """Random rotations in some separate planes."""
+    i, j = np.argsort(_draws("rand", n))[: 2 * count].reshape(2, count)
+    angles = 2 * np.pi * _draws("rand", count)
+    diagonal = np.ones(n)
+    diagonal[i] = diagonal[j] = np.cos(angles)
+    beside = storage.from_entries(i, j, np.sin(angles), (n, n))
+    return scipy.sparse.diags_array(diagonal) + beside - beside.T
+
+
+def _conditioned(shape: tuple[int, ...], density: float, wanted: np.ndarray) -> Csc:
+    """With given singular values, or a reciprocal condition number, which plane rotations keep."""
+    count = min(shape)
+    values = (
+        wanted ** np.linspace(0, 1, count) if wanted.size == 1 else np.pad(wanted, (0, count - wanted.size))
+    )
+    a = scipy.sparse.diags_array(values, shape=shape, format="csc")
+    for _ in range(50 * sum(shape) if count > 1 else 0):
+        if a.nnz >= 0.98 * min(density, 1) * shape[0] * shape[1]:
+            break
+        for _side in range(2):
+            n = a.shape[0]
+            pairs = int(np.clip((density * shape[0] * shape[1] - a.nnz) * n / (16 * a.nnz), 1, n // 2))
+            a = (_rotations(n, pairs) @ a).T
+    return a
+
+
 def _random(name: str, args: tuple[Value, ...]) -> Sparse:
     if len(args) == 1:
         a = to_csc(args[0])
         return Sparse.of(storage.with_data(a, _draws(name, a.nnz).copy()))
     if len(args) < 3:
         raise too_few_inputs()
-    if len(args) > 3:
-        raise unsupported(f"sp{name} with a condition number")
     shape = _matrix_shape(parse_size(args[:2]))
+    if len(args) > 3:
+        return Sparse.of(_conditioned(shape, to_float(args[2]), to_array(args[3]).ravel()))
     keys = _random_keys(shape[0] * shape[1], to_float(args[2]))
     return Sparse(storage.from_keys(keys, _draws(name, keys.size).copy(), shape))
 
@@ -338,12 +365,7 @@ def _rotated(eigenvalues: np.ndarray, density: float) -> Csc:
         if wanted <= 0:
             break
         count = int(min(max(wanted * n / (16 * max(a.nnz, n)), 1), n // 2))
-        i, j = np.argsort(_draws("rand", n))[: 2 * count].reshape(2, count)
-        angles = 2 * np.pi * _draws("rand", count)
-        diagonal = np.ones(n)
-        diagonal[i] = diagonal[j] = np.cos(angles)
-        beside = storage.from_entries(i, j, np.sin(angles), (n, n))
-        rotation = scipy.sparse.diags_array(diagonal) + beside - beside.T
+        rotation = _rotations(n, count)
         a = rotation @ a @ rotation.T
     return (a + a.T) / 2
 

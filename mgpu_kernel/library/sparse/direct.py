@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import scipy
 
-from mgpu_kernel.errors import unsupported
 from mgpu_kernel.library.algebra.factors import BandedCholesky, Factors, check_rows
 from mgpu_kernel.library.algebra.matrix_checks import check_square, matrix, not_positive_definite
 from mgpu_kernel.library.algebra.norms import parse_order, unknown_norm
@@ -298,9 +297,9 @@ def qr(a: Value, *options: Value, nargout: int) -> Value:
 
 @method("ldl")
 def ldl(*args: Value, nargout: int) -> Value:
-    if nargout > 3:
-        raise unsupported("ldl with a scaling matrix")
-    results = general("ldl", args, nargout)
+    results = general("ldl", args, min(nargout, 3))
+    if nargout > 3:  # no scaling is done
+        results += (call_builtin("speye", call_builtin("size", args[0])),)
     return tuple(each if at == 2 and is_vector(each) else as_sparse(each) for at, each in enumerate(results))
 
 

@@ -14,7 +14,8 @@ from mgpu_kernel.library.algebra.matrices import order_of
 from mgpu_kernel.library.sparse.arrays import kronecker
 from mgpu_kernel.library.sparse.sparse_operands import builtin
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.arguments import parse_choice, take_flags
+from mgpu_kernel.runtime.arguments import given, parse_choice, parse_ints, take_flags
+from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.sparse import Sparse, storage
 from mgpu_kernel.runtime.values import (
     DTYPES,
@@ -104,12 +105,158 @@ def _dorr(size: Value, theta: Value = 0.01) -> Value:
     return _tridiag(*(each[None] for each in (below[1:], -below - above, above[:-1])))
 
 
+def _chebspec(n: Value, without_boundary: Value = 0.0) -> np.ndarray:
+    count = order_of(n) + to_int(without_boundary)
+    x = np.cos(np.pi * np.arange(count) / (count - 1))
+    weights = (-1.0) ** np.arange(count) * np.r_[2, np.ones(count - 2), 2]
+    d = np.outer(weights, 1 / weights) / (np.subtract.outer(x, x) + np.eye(count))
+    return (d - np.diag(d.sum(1)))[to_int(without_boundary) :, to_int(without_boundary) :]
+
+
+def _orthog(n: Value, kind: Value = 1.0) -> np.ndarray:
+    (i, j), size = _grid(n), order_of(n)
+    forms = {
+        1: lambda: np.sqrt(2 / (size + 1)) * np.sin(i * j * np.pi / (size + 1)),
+        2: lambda: 2 / np.sqrt(2 * size + 1) * np.sin(2 * i * j * np.pi / (2 * size + 1)),
+        3: lambda: np.exp(2j * np.pi * (i - 1) * (j - 1) / size) / np.sqrt(size),
+        4: lambda: scipy.linalg.helmert(size, full=True),
+        5: lambda: np.sqrt(2 / size) * np.sin(2 * np.pi * (i - 1) * (j - 1) / size + np.pi / 4),
+        6: lambda: np.sqrt(2 / size) * np.cos((i - 0.5) * (j - 0.5) * np.pi / size),
+        -1: lambda: np.cos((i - 1) * (j - 1) * np.pi / (size - 1)),
+        -2: lambda: np.cos((i - 1) * (j - 0.5) * np.pi / size),
+    }
+    if to_int(kind) not in forms:
+        raise unsupported(f"The orthogonal matrix number {to_int(kind)}")
+    return forms[to_int(kind)]()
+
+
+def _draws(name: str, *shape: int) -> np.ndarray:
+    return to_floats(call_builtin(name, *map(float, shape)))
+
+
+def _haar(n: int) -> np.ndarray:
+    q, r = np.linalg.qr(_draws("randn", n, n))
+    return q * np.sign(r.diagonal())
+
+
+def _randsvd(size: Value, kappa: Value = None, mode: Value = None) -> np.ndarray:
+    rows, columns = (parse_ints(size) * 2)[:2]
+    count, condition = min(rows, columns), to_float(kappa) if given(kappa) else 2.0**26
+    steps, least = np.linspace(0, 1, count), 1 / abs(condition)
+    kind = to_int(mode) if given(mode) else 3
+    if kind == 5:
+        steps[1:-1] = np.sort(_draws("rand", count, 1).ravel()[1:-1])
+    exponents = {1: steps > 0, 2: steps == 1}.get(abs(kind), steps)
+    values = 1 - steps * (1 - least) if abs(kind) == 4 else least**exponents
+    left = _haar(rows)[:, :count]
+    if condition < 0:  # symmetric and positive definite
+        product = left * values @ left.T
+        return (product + product.T) / 2
+    return left * values @ _haar(columns)[:count]
+
+
+def _randcorr(n: Value) -> np.ndarray:
+    values = _draws("rand", order_of(n), 1).ravel() if numel(n) == 1 else _vector(n)
+    seed = int(_draws("rand", 1).item() * 2**32)
+    return scipy.stats.random_correlation.rvs(values * values.size / values.sum(), seed, tol=1e-10)
+
+
+def _wathen(across: Value, up: Value) -> Sparse:
+    """The mass matrix of a grid of eight-node elements, each of a random density."""
+    nx, ny = order_of(across), order_of(up)
+    own = np.array([[6, -6, 2, -8], [-6, 32, -6, 20], [2, -6, 6, -6], [-8, 20, -6, 32]])
+    opposite = np.array([[3, -8, 2, -6], [-8, 16, -8, 20], [2, -8, 3, -8], [-6, 20, -8, 16]])
+    element = np.block([[own, opposite], [opposite.T, own]]) / 45
+    i, j = (each.ravel() + 1 for each in np.indices((nx, ny)))
+    top, middle, low = (
+        3 * j * nx + 2 * i + 2 * j,
+        (3 * j - 1) * nx + 2 * j + i - 2,
+        3 * (j - 1) * nx + 2 * i + 2 * j - 4,
+    )
+    nodes = np.column_stack([top, top - 1, top - 2, middle, low, low + 1, low + 2, middle + 1])
+    entries = 100 * _draws("rand", nx, ny).reshape(-1, 1, 1) * element
+    order = 3 * nx * ny + 2 * nx + 2 * ny + 1
+    rows, columns = (
+        np.broadcast_to(each, entries.shape).ravel() for each in (nodes[..., None], nodes[:, None])
+    )
+    return Sparse.of(storage.from_entries(rows, columns, entries.ravel(), (order, order)))
+
+
+def _neumann(n: Value) -> Sparse:
+    side = math.isqrt(order_of(n))
+    line = _tridiag(float(side)).matrix.tolil()
+    line[0, 1] = line[-1, -2] = -2
+    return Sparse.of(scipy.sparse.kronsum(line, line))
+
+
+def _toeppen(n: Value, *bands: Value) -> Sparse:
+    values = [*map(to_float, bands), *(1.0, -10.0, 0.0, 10.0, 1.0)[len(bands) :]]
+    return Sparse.of(scipy.sparse.diags_array(values, offsets=range(-2, 3), shape=(order_of(n),) * 2))
+
+
+def _invhess(x: Value, y: Value = None) -> np.ndarray:
+    first = _vector(x)
+    second = -first if y is None else np.resize(to_floats(y), first.size)
+    return np.where(np.tri(first.size, dtype=bool), first, second[:, None])
+
+
+def _chebvand(points: Value) -> np.ndarray:
+    x = np.linspace(0, 1, order_of(points)) if numel(points) == 1 else _vector(points)
+    return np.polynomial.chebyshev.chebvander(x, x.size - 1).T
+
+
+def _prolate(n: Value, w: Value = 0.25) -> np.ndarray:
+    return 2 * to_float(w) * np.sinc(2 * to_float(w) * np.subtract(*_grid(n)))
+
+
+def _chow(n: Value, alpha: Value = 1.0, delta: Value = 0.0) -> np.ndarray:
+    powers = np.subtract(*_grid(n)) + 1
+    return np.tril(to_float(alpha) ** powers.clip(0), 1) + to_float(delta) * (powers == 1)
+
+
+def _forsythe(n: Value, alpha: Value = 2.0**-26, value: Value = 0.0) -> np.ndarray:
+    i, j = _grid(n)
+    return to_float(value) * (i == j) + (j == i + 1) + to_float(alpha) * (i - j == i.size - 1)
+
+
+def _lesp(n: Value) -> np.ndarray:
+    k = _grid(n)[1][0]
+    return np.diag(-2 * k - 3) + np.diag(k[1:], 1) + np.diag(1 / k[1:], -1)
+
+
+def _hanowa(n: Value, d: Value = -1.0) -> np.ndarray:
+    turn = np.kron([[0, -1], [1, 0]], np.diag(np.arange(1.0, order_of(n) // 2 + 1)))
+    return turn + to_float(d) * np.eye(len(turn))
+
+
+def _lauchli(n: Value, mu: Value = 2.0**-26) -> np.ndarray:
+    return np.vstack([np.ones(order_of(n)), to_float(mu) * np.eye(order_of(n))])
+
+
 _MATRICES: dict[str, Callable[..., Value]] = {
     "cauchy": lambda x, y=None: 1 / np.add.outer(_vector(x), _vector(x if y is None else y)),
+    "chebspec": _chebspec,
+    "chebvand": _chebvand,
+    "chow": _chow,
     "circul": lambda v: scipy.linalg.circulant(_vector(v)).T,
     "clement": _clement,
     "dorr": _dorr,
     "fiedler": lambda v: np.abs(np.subtract.outer(_vector(v), _vector(v))),
+    "forsythe": _forsythe,
+    "hanowa": _hanowa,
+    "invhess": _invhess,
+    "lauchli": _lauchli,
+    "lesp": _lesp,
+    "neumann": _neumann,
+    "orthog": _orthog,
+    "prolate": _prolate,
+    "qmult": lambda a: _haar(order_of(a)) if numel(a) == 1 else _haar(len(a)) @ to_floats(a),
+    "randcorr": _randcorr,
+    "randsvd": _randsvd,
+    "redheff": lambda n: (np.mod(*_grid(n)[::-1]) == 0) | (_grid(n)[1] == 1),
+    "riemann": lambda n: np.where((_grid(n)[1] + 1) % (_grid(n)[0] + 1) == 0, _grid(n)[0], -1.0),
+    "toeppen": _toeppen,
+    "wathen": _wathen,
     "frank": _frank,
     "grcar": lambda n, k=3.0: _triw(n, 1.0, k) - np.eye(order_of(n), k=-1),
     "gcdmat": lambda n: np.gcd(*(each.astype(int) for each in _grid(n))) * 1.0,
@@ -139,12 +286,14 @@ _NUMBERED = {
 }
 
 
-@builtin("gallery")
+@builtin("gallery", pure=False)
 def gallery(name: Value, *args: Value) -> Value:
-    """gallery(NAME, N, ...) is a test matrix. 'dorr', 'poisson' and 'tridiag' are sparse.
+    """gallery(NAME, N, ...) is a test matrix. dorr, neumann, poisson, toeppen, tridiag and wathen are sparse.
 
-    The full ones are cauchy, circul, clement, fiedler, frank, gcdmat, grcar, jordbloc, kahan, kms, lehmer,
-    lotkin, minij, moler, parter, pei, ris and triw. gallery(3) is badly conditioned, and gallery(5) is nilpotent.
+    The full ones are cauchy, chebspec, chebvand, chow, circul, clement, fiedler, forsythe, frank, gcdmat, grcar,
+    hanowa, invhess, jordbloc, kahan, kms, lauchli, lehmer, lesp, lotkin, minij, moler, orthog, parter, pei,
+    prolate, qmult, randcorr, randsvd, redheff, riemann, ris and triw. The random ones match MATLAB's in
+    distribution only. gallery(3) is badly conditioned, and gallery(5) is nilpotent.
 
     Example:
         assert(isequal(full(gallery('tridiag', 3)), [2 -1 0; -1 2 -1; 0 -1 2]))

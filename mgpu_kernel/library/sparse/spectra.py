@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy
 
-from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.algebra.eigen import eigensystem
 from mgpu_kernel.library.algebra.matrix_checks import check_square, matrix, rank_tolerance
 from mgpu_kernel.library.algebra.singular import decompose
@@ -20,7 +20,7 @@ from mgpu_kernel.library.sparse.iterative import as_callback
 from mgpu_kernel.library.sparse.sparse_operands import builtin, floats, is_hermitian
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_ints, parse_pairs
-from mgpu_kernel.runtime.calls import is_function, too_few_inputs
+from mgpu_kernel.runtime.calls import is_function, to_function, too_few_inputs
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.sparse import Sparse, storage
 from mgpu_kernel.runtime.values import (
@@ -265,17 +265,26 @@ def _some_triplets(a: Any, count: int, near: float | None) -> tuple[np.ndarray, 
     return u, s, basis @ v
 
 
+def _matrix_of(function: Value, size: Value) -> Value:
+    """From products with the columns of the smaller identity."""
+    rows, columns = parse_ints(size)
+    flag = "notransp" if columns <= rows else "transp"
+    products = [matrix(to_function(function).one(each[:, None], flag)) for each in np.eye(min(rows, columns))]
+    return np.hstack(products) if columns <= rows else np.hstack(products).conj().T
+
+
 @builtin("svds")
 def svds(first: Value, *args: Value, nargout: int) -> Value:
     """S = svds(A, K, SIGMA) is K singular values, by default the six largest. [U, S, V] gives vectors too.
 
     SIGMA is 'largest', 'smallest', 'smallestnz', or a number to be near. The values are in falling order.
+    svds(f, [m n], ...) first makes the full matrix, from f(x, 'notransp') or f(x, 'transp').
 
     Example:
         assert(norm(svds(sparse(diag(1:9)), 2) - [9; 8]) < 1e-12)
     """
     if is_function(first):
-        raise unsupported("svds with a function handle")
+        return svds(_matrix_of(first, args[0]), *args[1:], nargout=nargout)
     a = floats(first) if isinstance(first, Sparse) else matrix(first)
     count, target, _ = _request(args, min(a.shape), "largest")
     word = parse_choice(target, ["largest", "smallest", "smallestnz"]) if is_text(target) else ""

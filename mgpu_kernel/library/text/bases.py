@@ -10,7 +10,19 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.text.inputs import char_matrix, rows_or_pieces
 from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
 from mgpu_kernel.runtime.registry import topic
-from mgpu_kernel.runtime.values import CHAR, StringArray, Value, is_float, numel, to_array, to_int, to_numbers
+from mgpu_kernel.runtime.values import (
+    CHAR,
+    StringArray,
+    Value,
+    is_float,
+    is_numeric,
+    normalize,
+    numel,
+    to_array,
+    to_chars,
+    to_int,
+    to_numbers,
+)
 
 builtin = topic("Text", pure=True, of_strings=True)
 
@@ -48,6 +60,7 @@ def _digits(value: Value, base: int, least: Value, *, signed: bool) -> Value:
 def _numbers(text: Value, base: int, prefix: str = "") -> Value:
     allowed = set("0123456789abcdefghijklmnopqrstuvwxyz"[:base])
     numbers = []
+    text = normalize(to_chars(to_array(text))) if is_numeric(text) else text  # the codes of digits
     for row in rows_or_pieces(text) if numel(text) else []:
         digits = row.lower().replace(" ", "").removeprefix(prefix)
         if not set(digits) <= allowed:

@@ -129,12 +129,17 @@ def compiled_in_full(source: str, flags: int = 0) -> re.Pattern[str]:
     return regex.compile(source, flags)
 
 
+_STRAY = ("missing ),", "unbalanced parenthesis", "unterminated character set", "nothing to repeat")
+
+
 def _compiled(source: str, flags: int) -> re.Pattern[str]:
     try:
         return re.compile(source, flags)
     except re.error as error:
         if "fixed-width" in error.msg:
             return compiled_in_full(source, flags)
+        if error.msg.startswith(_STRAY) and error.pos is not None:  # MATLAB takes the character as it is
+            return _compiled(f"{source[: error.pos]}\\{source[error.pos :]}", flags)
         raise MatlabError(
             "MATLAB:regexp:invalidPattern", f"Invalid regular expression: {error.msg}."
         ) from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -53,6 +53,7 @@ class GradientTape(Tape):
         self.paused = False
         self.cache: dict[Any, Any] = {}  # for the derivatives
         self._newest = self._first
+        self._by_hand: dict[Node, Callable[[Value], Sequence[Value]]] = {}
 
     def _listener(self) -> Tape | None:
         return None if self.outer is None or self.outer.ended else self.outer
@@ -90,6 +91,15 @@ class GradientTape(Tape):
         watched = self.engine.alias(value, value.node.labels)
         self.inputs[watched.node] = ()
         return watched
+
+    def adopt(
+        self, result: Lazy, inputs: Sequence[Value], backward: Callable[[Value], Sequence[Value]]
+    ) -> None:
+        """Trace a result that was computed apart. From its gradient, `backward` gives one for each input."""
+        places = [at for at, each in enumerate(inputs) if self.is_traced(each)]
+        if places and not self.paused:
+            self.inputs[result.node] = tuple(inputs[at].node for at in places)
+            self._by_hand[result.node] = lambda gradient: [*map(backward(gradient).__getitem__, places)]
 
     def is_traced(self, value: Value) -> bool:
         return isinstance(value, Lazy) and value.node in self.inputs
@@ -140,8 +150,11 @@ class GradientTape(Tape):
                 continue
             sources = self.inputs[node]
             step = Step(node, sources, self._unformatted, self.cache)
+            if node in self._by_hand and not self.paused:
+                raise NoDerivative("the gradient of a recurrent layer")
+            known = self._by_hand[node](gradient) if node in self._by_hand else None
             for at in positions:
-                part, source = DERIVATIVES[node.kind](step, gradient, at), sources[at]
+                part, source = known[at] if known else DERIVATIVES[node.kind](step, gradient, at), sources[at]
                 if part is not None:
                     part = prims.cast(
                         part if source.dtype.kind == "c" else _real_part(part), real_type(source.dtype)
