@@ -66,6 +66,7 @@ NESTS = {
     "column sums": "r = ones(1, m);" + WHOLE.format("r(j) = r(j) + u(i,j);"),
     "histogram": "h = zeros(1, 8); g = h; for k = 1:N, b = floor(3.9*(P(k,1)+1)) + 1; h(b) = h(b) + 1;"
     "g(b) = g(b) + w(k); g(mod(b,8)+1) = g(mod(b,8)+1) - 2; end",
+    "windows": "h = zeros(1, 70); for k = 1:N, h([k+1 k]) = h([k+1 k]) + [1 k]; h(k:k+20) = h(k:k+20) + k; end",
     "forces": PAIRS.format(
         "f = [0 0 0]; for j = 1:N, if j ~= i, r = P(j,:) - P(i,:); f = f + w(j)*r/norm(r)^3; end, end, F(i,:) = f;"
     ),
@@ -120,6 +121,10 @@ IN_ORDER = {
     "a variable called min": "min = mod(magic(9), 9) + 1; s = 1; for k = 1:N, s = min(s, mod(k, 3) + 1); end",
     "no term of another class": "t = 5; for k = 1:N, if P(k,1) > 2, t = t | w(k); s = s + [k 1]; end, end",
     "a long value into a matrix": "b = ones(6); c = b > 0; y = (1:36)'; for k = 1:N, b(c) = y; end",
+    "an element twice in an update": "h = zeros(1, 7); for k = 1:N, b = mod(k, [7 3]) + 1; h(b) = h(b) + 1; end",
+    "and in a long update": "h = zeros(1, 30); b = [1:20 3]; for k = 1:N, h(b) = h(b) + k; end",
+    "a test of a whole vector": "t = [0 0]; for k = 1:N, if P(k,1:2) > t, t = P(k,1:2); end, end",
+    "a complex least": "t = 0.5i; for k = 1:N, t = min(t, P(k,1)); end",
     "saturation": "t = int8(0); for k = 1:N, t = t + 100*P(k,1); end",
 }
 
@@ -199,3 +204,20 @@ def test_unseeded_draws_differ_by_lane_and_by_trip(gpu):
     assert raised(plan)
     assert abs(gpu["y"].var() - 9) < 0.3 and abs(gpu["y"].mean()) < 0.1
     assert set(gpu["z"].ravel()) == {1, 2, 3, 4, 5, 6}
+
+
+def test_the_two_sides_of_an_update_draw_separately(gpu):
+    gpu.run("h = zeros(1, 50); for k = 1:100000, h(randi(50)) = h(randi(50)) + 1; end")
+    assert gpu["h"].sum() != 100000
+
+
+def test_a_later_run_of_a_nest_reads_the_temporary_of_an_earlier_one(make_session):
+    session = make_session("gpu", loops="always")
+    session.run("""y = twice();
+        function y = twice()
+            y = zeros(1, 50);
+            for pass = 1:3
+                for k = 1:50, if pass < 3 && k < 50, t = k*pass; elseif pass == 3, y(k) = t; end, end
+            end
+        end""")
+    assert set(session["y"].ravel()) == {98}

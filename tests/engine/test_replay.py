@@ -159,6 +159,12 @@ def test_no_trip_of_a_rare_branch_is_interpreted_once_it_is_traced(gpu):
     assert sum(op.trips for op in plan.ops if op.kind == "loop") >= 192
 
 
+def test_a_deferred_statement_has_end_in_a_call(gpu):
+    result = gpu.run("""u = ones(300); h = [1 2]; before = @(n) n - 1;
+        for k = 1:60, u = 0.9*u'; h(end+1) = k + 0*sum(u(:)); fprintf('%d %d,', h(fix(end/2)), h(before(end))); end""")
+    assert result.output.endswith("29 59,")
+
+
 def test_the_times_of_replayed_trips_add_up(gpu):
     plan = gpu.run("""x = ones(50); t = []; whole = tic;
         for k = 1:300, began = tic; x = sin(x'); t(k) = toc(began); end, total = toc(whole);""").plan

@@ -104,7 +104,7 @@ def _checked(lanes: Lanes, results: Any) -> Any:
 
 
 def _is_dead(name: str, loop: tree.For, frame: Frame) -> bool:
-    """Whether nothing in a function reads one of its variables outside a loop."""
+    """Whether nothing in a function reads what a loop leaves in one of its variables."""
     function = frame.function
     if (
         function is None
@@ -118,7 +118,36 @@ def _is_dead(name: str, loop: tree.For, frame: Frame) -> bool:
     outside = [node for node in tree.walk(body) if id(node) not in inside]
     names = {node.name for node in outside if isinstance(node, ir.Variable)}
     is_own = len(outside) < sum(1 for _ in tree.walk(body))
-    return is_own and name not in names and not _may_look_by_name(names, function.ref, set())
+    may_run_again = any(
+        isinstance(node, tree.For | tree.While) and any(each is loop for each in tree.statements(node.body))
+        for node in outside
+    )
+    return (
+        is_own
+        and name not in names
+        and not (may_run_again and _may_read_first(name, loop.body))
+        and not _may_look_by_name(names, function.ref, set())
+    )
+
+
+def _may_read_first(name: str, body: list[tree.Stmt]) -> bool:
+    """Whether some statements may read the value that a variable had before them."""
+    for statement in body:
+        match statement:
+            case tree.If(clauses, orelse):
+                reads = name in ir.mentioned_names([each.test for each in clauses])
+                blocks = [*(each.body for each in clauses), orelse]
+            case tree.For(variable, values, inner):
+                reads, blocks = name in ir.mentioned_names(values), [inner] * (variable != name)
+            case tree.While(test, inner):
+                reads, blocks = name in ir.mentioned_names(test), [inner]
+            case tree.Assign(ir.Variable(target), value) if target == name:
+                return name in ir.mentioned_names(value)
+            case _:
+                reads, blocks = name in ir.mentioned_names(statement), []
+        if reads or any(_may_read_first(name, block) for block in blocks):
+            return True
+    return False
 
 
 def _may_look_by_name(names: set[str], ref: Callable[[str], Ref], seen: set[Any]) -> bool:

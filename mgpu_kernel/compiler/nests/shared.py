@@ -160,6 +160,8 @@ class Total:
         """What an element becomes."""
         if type_of(old).kind in "iu":
             raise Refusal(f"gathers {self.name} in an integer class, which has to be taken in order")
+        if type_of(old).kind == "c" and self.family in ("max", "min"):
+            raise Refusal(f"takes the {self.family} of complex numbers")
         if self.family in ("gt", "lt"):
             if type_of(old) != type_of(term):
                 raise Refusal(f"changes the class of {self.name}")

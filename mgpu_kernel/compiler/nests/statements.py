@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -129,10 +130,14 @@ class Statements(Expressions):
         if update.family in ("max", "min") and not self.is_builtin(update.family):
             raise Refusal(f"has a {update.family} of its own")
         for name, operand in update.steps:
-            term = self.vectors.each(self.value(operand))
+            is_test = name in ("gt", "lt")
+            with self._written_twice() if is_test else contextlib.nullcontext():
+                term = self.vectors.each(self.value(operand))
             term = self.vectors.apply("uminus", term) if name == "minus" else term
-            if isinstance(update.target, tree.Paren):
-                places = self.places(total.shape, self.arguments(total, update.target.args))
+            places = self._places_of(total, update.target) if isinstance(update.target, tree.Paren) else None
+            if is_test and not term.shape == (places or total).shape == (1, 1):
+                raise Refusal("has a condition on an array")
+            if places is not None:
                 if term.shape not in ((1, 1), places.shape):
                     raise Refusal("has sizes that do not match")
                 self.vectors.zipped(total.combine, [places, term])
@@ -142,6 +147,23 @@ class Statements(Expressions):
                 raise Refusal(f"adds terms of several sizes to {total.name}")
             for at, item in enumerate(term.flat):
                 total.combine(Place((), (at,), ()), item)
+
+    def _places_of(self, total: Total, target: tree.Paren) -> Each:
+        """The elements that an update names. They must differ, since a repeated one gets only its last term."""
+        with self._written_twice():
+            args = self.arguments(total, target.args)
+        for arg in args:
+            if type(arg) is not str:
+                self.vectors.require_distinct(self.vectors.each(arg))
+        return self.places(total.shape, args)
+
+    @contextlib.contextmanager
+    def _written_twice(self) -> Iterator[None]:
+        """Evaluate once what an update has on both its sides, which is right unless it draws."""
+        stream = self.lanes.engine.stream
+        yield
+        if stream != self.lanes.engine.stream:
+            raise Refusal("draws random numbers on both sides of an update")
 
     def _matches(self, subject: Any, case: tree.Expr) -> Value:
         found: Value = False

@@ -207,6 +207,20 @@ class Vectors:
             x = self.reduce(name, x, axis)
         return x
 
+    def require_distinct(self, x: Each) -> None:
+        """Fail the lanes in which two elements may be equal. A long vector has to ascend."""
+        lanes, count = self.lanes, x.length - 1
+        if x.long is None:
+            for a, b in itertools.combinations(x.flat, 2):
+                lanes.require(lanes.apply("ne", a, b))
+        elif len(x.flat) > 1:
+            raise Refusal("indexes by a whole matrix on each trip")
+        else:
+            with lanes.speculating():
+                whole = spread(x.flat[0], along(self.spare_axis, x.length))
+                before, after = (prims.take(whole, self.spare_axis, first, 1, count) for first in (0, 1))
+            lanes.require(lanes.apply("lt", before, after))
+
     def product(self, a: Each, b: Each) -> Each:
         if a.shape[1] != b.shape[0] or len(a.shape) + len(b.shape) > 4:
             raise Refusal("has sizes that do not match")

@@ -150,12 +150,22 @@ class Choice:
 
     def has_to_wait(self, node: tree.Node, variables: set[str]) -> bool:
         """Whether an expression is no operand, since it cannot be evaluated by itself during the trip."""
-        if isinstance(node, ir.Constant | tree.Colon | tree.Tilde) or _has_free_end(node):
+        if isinstance(node, ir.Constant | tree.Colon | tree.Tilde) or self._has_free_end(node):
             return True
         return any(
             self.is_on_host(each) or (isinstance(each, ir.Variable) and each.name in variables)
             for each in tree.walk(node)
         )
+
+    def _has_free_end(self, node: tree.Node) -> bool:
+        """Whether it has an `end` that belongs to an array around it, as one in a call's arguments does."""
+        match node:
+            case tree.Paren(ir.Variable(name), args):
+                is_call = isinstance(self._frame.home(name).get(name), Ref | FunctionHandle | None)
+                return is_call and any(map(self._has_free_end, args))
+            case tree.Paren() | tree.Brace():
+                return False
+        return isinstance(node, tree.End) or any(map(self._has_free_end, _children(node)))
 
     def waiting(self, node: tree.Node, variables: set[str]) -> Iterator[tree.Node]:
         yield node
@@ -174,28 +184,12 @@ def _children(node: tree.Node) -> list[tree.Node]:
     return [] if isinstance(node, ir.Constant) else [each for each in fields if isinstance(each, tree.Node)]
 
 
-def _has_free_end(node: tree.Node) -> bool:
-    """Whether it has an `end` that may belong to an array around it."""
-    if isinstance(node, tree.Paren | tree.Brace):
-        is_size = isinstance(node.base, ir.Variable) and node.base.name in (
-            "min",
-            "max",
-            "floor",
-            "ceil",
-            "round",
-        )
-        return is_size and any(map(_has_free_end, node.args))
-    return isinstance(node, tree.End) or any(map(_has_free_end, _children(node)))
-
-
 def _appends(statement: tree.Stmt) -> bool:
     match statement:
         case tree.Assign(ir.Variable(name), tree.Matrix([[ir.Variable(first), *_], *_])):
             return name == first
         case tree.Assign(tree.Paren(_, args) | tree.Brace(_, args)):
-            return ir.Operator("plus", [tree.End(), ir.Constant(1.0)]) in [
-                x for x in args if _has_free_end(x)
-            ]
+            return ir.Operator("plus", [tree.End(), ir.Constant(1.0)]) in args
     return False
 
 
