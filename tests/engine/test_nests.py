@@ -125,6 +125,12 @@ IN_ORDER = {
     "and in a long update": "h = zeros(1, 30); b = [1:20 3]; for k = 1:N, h(b) = h(b) + k; end",
     "a test of a whole vector": "t = [0 0]; for k = 1:N, if P(k,1:2) > t, t = P(k,1:2); end, end",
     "a complex least": "t = 0.5i; for k = 1:N, t = min(t, P(k,1)); end",
+    "a store at a target": "for k = 1:N, j = k; [j, w(j)] = escape(0.1*P(k,1), 2); end",
+    "terms of two classes": "for k = 1:N, if k > N, s = s + single(k); end, s = s + k; end",
+    "a text subscript": "for k = 1:N, b = zeros(2, 3); b(mod(k, 2) + 1, char(2)) = k; w(k) = sum(b(:)); end",
+    "no term of another size": PAIRS.format(
+        "f = 0; for j = 1:100, if j < i, f = f + P(i,:); end, end, F(i,1) = sum(f + 1);"
+    ),
     "saturation": "t = int8(0); for k = 1:N, t = t + 100*P(k,1); end",
 }
 

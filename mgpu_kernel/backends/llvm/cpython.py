@@ -18,7 +18,7 @@ from mgpu_kernel.graph.nodes import F64, I32
 
 _HEADER = object.__basicsize__ // 8  # words
 _DATA, _RANK, _DIMENSIONS, _STRIDES, _BASE, _DTYPE, _FLAGS = range(_HEADER, _HEADER + 7)
-IN_COLUMNS, OWNS_DATA, ALIGNED, WRITEABLE = 0x2, 0x4, 0x100, 0x400  # an array's flags
+IN_COLUMNS, ALIGNED, WRITEABLE = 0x2, 0x100, 0x400  # an array's flags
 _NUMPY_FUNCTIONS = {  # their places in its table
     "PyArray_NewCopy": 85,
     "PyArray_NewFromDescr": 94,

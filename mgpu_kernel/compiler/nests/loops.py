@@ -358,7 +358,7 @@ class Loops(Repeats):
             if isinstance(old, Shared):
                 raise Refusal(f"uses the whole of {old.name} while it changes it")
             new = self.vectors.zipped(total.joined, [old, total.whole.like(term for _, term in terms)])
-            if total.is_conditional and not self.position.levels:
+            if total.is_conditional and (not self.position.levels or size_of(old) != new.shape):
                 self._require_a_term(total, self.vectors.each(old), new)
             self.assign(path, new)
         elif not self.position.levels:

@@ -18,8 +18,9 @@ from mgpu_kernel.compiler.nests.lanes import Condition, Lanes, Mask, Refusal
 from mgpu_kernel.compiler.nests.shared import Shared, Total
 from mgpu_kernel.compiler.nests.vectors import Each, is_number, size_of
 from mgpu_kernel.engine.lazy import Lazy
-from mgpu_kernel.graph.nodes import Site
+from mgpu_kernel.graph.nodes import F32, Site, real_type
 from mgpu_kernel.runtime.calls import MISSING
+from mgpu_kernel.runtime.subscripts import is_colon
 from mgpu_kernel.runtime.values import Value
 from mgpu_kernel.syntax import tree
 
@@ -79,6 +80,8 @@ class Statements(Expressions):
             case tree.Assign(target, value, False):
                 self._store(target, self.value(value))
             case tree.MultiAssign(targets, value, False):
+                if _subscripts_use_targets(node):
+                    raise Refusal("assigns a variable and stores at it in one statement")
                 results = self.values(value, len(targets))
                 if len(results) < len(targets):
                     raise Refusal("asks for too many outputs")
@@ -143,8 +146,8 @@ class Statements(Expressions):
                 self.vectors.zipped(total.combine, [places, term])
                 continue
             total.whole = total.whole or term
-            if term.shape != total.whole.shape:
-                raise Refusal(f"adds terms of several sizes to {total.name}")
+            if len({(each.shape, real_type(each.dtype) == F32) for each in (term, total.whole)}) > 1:
+                raise Refusal(f"adds terms of several sizes or classes to {total.name}")
             for at, item in enumerate(term.flat):
                 total.combine(Place((), (at,), ()), item)
 
@@ -153,7 +156,7 @@ class Statements(Expressions):
         with self._written_twice():
             args = self.arguments(total, target.args)
         for arg in args:
-            if type(arg) is not str:
+            if not is_colon(arg):
                 self.vectors.require_distinct(self.vectors.each(arg))
         return self.places(total.shape, args)
 
@@ -222,6 +225,12 @@ class Statements(Expressions):
             if not all(any(path[0] == name for path in self.scope.variables) for name in names):
                 raise Refusal(f"calls {function.name}, which leaves an output without a value")
             return [self.look_up((name,)) for name in names]
+
+
+def _subscripts_use_targets(node: tree.MultiAssign) -> bool:
+    """As in `[k, y(k)] = f(x)`, which stores at the earlier `k`."""
+    subscripts = [each.args for each in node.targets if isinstance(each, tree.Paren)]
+    return not ir.mentioned_names(subscripts).isdisjoint(ir.targets_of(node))
 
 
 def _holds_shared(value: Any) -> bool:

@@ -16,7 +16,7 @@ from mgpu_kernel.graph.nodes import BOOL, F64, Shape, pad, real_type, trim
 from mgpu_kernel.runtime import concatenation, indexing
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
-from mgpu_kernel.runtime.subscripts import indexed_extents, linear_shape
+from mgpu_kernel.runtime.subscripts import indexed_extents, is_colon, linear_shape
 from mgpu_kernel.runtime.values import Value, numel, shape_of
 
 SHORT = 16  # a dimension of up to so many elements is written out
@@ -271,7 +271,7 @@ class Vectors:
             raise Refusal("indexes a temporary array in a way that is not covered")
         chosen = Each.scalar(True)
         for axis, (arg, extent) in enumerate(zip(args, extents, strict=True)):
-            if type(arg) is not str:
+            if not is_colon(arg):
                 at = self.each(arg).item
                 if type_of(at) == BOOL:
                     raise Refusal("has a logical subscript")
@@ -297,7 +297,7 @@ class Vectors:
             return x.like(items)
         is_mask = len(args) == 1 and size_of(args[0]) == x.shape and self.each(args[0]).dtype == BOOL
         if not is_mask and new.shape != (1, 1):
-            region = [n if type(arg) is str else 1 for arg, n in zip(args, x.shape, strict=False)]
+            region = [n if is_colon(arg) else 1 for arg, n in zip(args, x.shape, strict=False)]
             new = self.fitted(new, trim(region), linear=False)
         elif new.shape != (1, 1):
             raise Refusal("indexes a temporary array in a way that is not covered")
@@ -307,14 +307,13 @@ class Vectors:
         """The subscripts of an array, laid so that they expand to the shape of what they name."""
         laid = []
         for axis, (arg, extent) in enumerate(zip(args, indexed_extents(shape, len(args)), strict=True)):
-            is_colon = type(arg) is str and arg == ":"
             each = self.each(
                 self.lanes.remembered(("colon", extent), lambda n=extent: prims.iota((n, 1)))
-                if is_colon
+                if is_colon(arg)
                 else arg
             )
             count = math.prod(each.shape)
-            wanted = along(axis, count) if len(args) > 1 or is_colon else linear_shape(shape, each.shape)
+            wanted = along(axis, count) if len(args) > 1 or is_colon(arg) else linear_shape(shape, each.shape)
             laid.append(self.reshape(each, wanted))
         return laid
 

@@ -11,11 +11,8 @@ from mgpu_kernel.runtime import stores
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.registry import call_builtin
+from mgpu_kernel.runtime.subscripts import is_colon
 from mgpu_kernel.runtime.values import Cell, Object, Value, normalize, to_float
-
-
-def is_colon(subscript: Value) -> bool:
-    return type(subscript) is str and subscript == ":"
 
 
 def members(value: Value) -> list[Value]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.control import algebra, properties, text
-from mgpu_kernel.library.control.arrays import is_colon, with_members
+from mgpu_kernel.library.control.arrays import with_members
 from mgpu_kernel.library.control.forms import Fraction, Space
 from mgpu_kernel.library.control.system import Channel, Signal, System, builtin, drawing, grid_of
 from mgpu_kernel.library.host_arrays import flat
@@ -17,6 +17,7 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import unpaired_option
 from mgpu_kernel.runtime.display.containers import field_lines
 from mgpu_kernel.runtime.indexing import index
+from mgpu_kernel.runtime.subscripts import is_colon
 from mgpu_kernel.runtime.values import (
     Cell,
     Object,

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.extras import optional
+from mgpu_kernel.syntax.lexemes import is_name
 
 Expr: TypeAlias = Any
 
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _NEAREST_X = "xywzvutsrqponmlkjihgfedcbaXYWZVUTSRQPONMLKJIHGFEDCBA"
 
 
@@ -45,10 +44,6 @@ FUNCTION_CLASSES = {name: name for name in _SAME_NAMES.split()} | {
 
 def failure(kind: str, message: str) -> MatlabError:
     return MatlabError(f"symbolic:{kind}", message)
-
-
-def is_name(text: str) -> bool:
-    return _NAME.fullmatch(text) is not None
 
 
 def _checked(name: str) -> str:

@@ -12,7 +12,6 @@ from mgpu_kernel.library.symbolic.equations import Solution, as_outputs, solve_e
 from mgpu_kernel.library.symbolic.expressions import (
     Expr,
     failure,
-    is_name,
     residual,
     sp,
     symbol,
@@ -27,6 +26,7 @@ from mgpu_kernel.runtime.arguments import take_pairs
 from mgpu_kernel.runtime.primitives import truth
 from mgpu_kernel.runtime.values import Value, is_text, to_str
 from mgpu_kernel.runtime.warning_state import warn
+from mgpu_kernel.syntax.lexemes import is_name
 
 _FRUITLESS = (
     "power_series|lie_group|autonomous|Integral|factorable"  # methods that take minutes, or give no formula

@@ -14,7 +14,6 @@ from mgpu_kernel.library.symbolic import printing
 from mgpu_kernel.library.symbolic.expressions import (
     Expr,
     failure,
-    is_name,
     is_unknown_call,
     nearest_x,
     on_sides,
@@ -45,6 +44,7 @@ from mgpu_kernel.runtime.values import (
     to_numbers,
     to_str,
 )
+from mgpu_kernel.syntax.lexemes import is_name
 
 builtin = topic("Symbolic maths")
 

@@ -27,6 +27,7 @@ from mgpu_kernel.compiler.regions.objects import Operand, Thing
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
 from mgpu_kernel.graph.nodes import BOOL, F32, F64, complex_type
 from mgpu_kernel.runtime.values import CHAR, Cell
+from mgpu_kernel.syntax.lexemes import is_name
 
 
 def _are_equal(scope: Scope, a: Array, b: Array) -> Truth:
@@ -105,9 +106,7 @@ def _struct(scope: Scope, *args: Operand) -> Thing:
     names, contents = [each.constant for each in args[::2]], args[1::2]
     if len(names) != len(contents) or len(set(map(str, names))) < len(names) or scope.probe.kind() != (dict,):
         raise Uncovered
-    if not all(
-        type(name) is str and name.isascii() and name.isidentifier() and name[0] != "_" for name in names
-    ):
+    if not all(type(name) is str and is_name(name) for name in names):
         raise Uncovered
     struct = scope.keep(py.api(scope.code, "PyDict_New", ADDRESS))
     for name, content in zip(names, contents, strict=True):
