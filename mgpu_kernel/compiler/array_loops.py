@@ -34,6 +34,10 @@ class Lessons:
     outside: set[str] = field(default_factory=set)  # globals that its functions change
     constant: set[tuple[str, int]] = field(default_factory=set)  # arrays in its structs that trips only read
     changing: set[tuple[str, int]] = field(default_factory=set)  # those that some other trip has changed
+    inputs: set[str] = field(default_factory=set)  # variables that it only reads, and that differ by run
+    fixed: set[str] = field(default_factory=set)  # those whose values a trace has to know after all
+    numbers: dict[Any, bytes] = field(default_factory=dict)  # that trips read, by place; empty if they move
+    parting: str = ""  # the statement at which two traces last went different ways
     # Its trip without its reports, by what that assumes.
     reporting: dict[Any, Any] = field(default_factory=dict)
 
@@ -51,6 +55,7 @@ class ArrayLoop:
         self.replayed_nodes = 0  # in all the trips that were replayed
         self.lessons = Lessons()
         self.failures = 0  # traces in a row that came to nothing
+        self._lacked_gpu = False  # at the last of them
         self.elements = ElementLoop(site)
         self.changes_handles = False  # whether a trip has stored into a handle object
         self._handle_stores = 0  # the session's count of those before the last interpreted trips
@@ -67,6 +72,7 @@ class ArrayLoop:
     def refuse(self) -> None:
         """Leave all its trips to the interpreter."""
         self.failures = self.elements.refusals = sys.maxsize
+        self._lacked_gpu = False
 
     def fail(self, why: str, *, for_good: bool = False) -> None:
         engine = context.active.engine
@@ -74,8 +80,9 @@ class ArrayLoop:
         is_first_trip = not (self.site.trips or self.failures)  # which often gives variables their classes
         is_final = for_good or (engine.is_left_to_regions and not (has_learnt or is_first_trip))
         self.failures = _MOST_FAILURES if is_final else self.failures + 1
+        self._lacked_gpu = not engine.uses_gpu()
         if self.has_given_up and not engine.is_left_to_regions:
-            engine.journal.note(f"The loop at {self.site.place} was not replayed. {why}")
+            engine.journal.note(f"The loop at {self.site.place} was not replayed. {why}", self)
 
     def is_due(self, frame: Frame, trips: Trips, done: float) -> bool:
         """Whether to `advance`. It is asked when the loop is entered, and then between bursts of trips."""
@@ -87,6 +94,9 @@ class ArrayLoop:
         if engine.tape is not None:
             return False
         mode, left = engine.settings.loops, trips.total - done
+        if self._lacked_gpu and engine.uses_gpu():  # it has started since, and more can be replayed on it
+            self.failures, self._lacked_gpu = 0, False
+            engine.journal.withdraw_note(self)
         if self.has_given_up:
             self.has_arrays = False
             return False

@@ -66,6 +66,7 @@ class Journal:
         self.plan = Plan()
         self.listener: Callable[[Any, Site | None], None] | None = None  # hears of each record's every use
         self._records: dict[Any, Any] = {}
+        self._notes: dict[Any, str] = {}  # by what they are about
         self._timed: list[tuple[Op, int, float, float]] = []
         self.first_serial = Node("scalar", (), (1, 1), F64).serial  # older nodes are of earlier cells
         self._last_runs: dict[Any, float] = {}  # of each kernel on the GPU, by its key
@@ -145,6 +146,17 @@ class Journal:
         op.count, op.dispatches, op.bytes_moved = op.count + 1, op.dispatches + 1, op.bytes_moved + moved
         return op
 
+    def detour(self, node: Node, reason: str, seconds: float) -> None:
+        """Record that a replayed trip paused for the interpreter."""
+        line = max(self._lines([node]), default=0)
+        op = self._records.get((line, reason))
+        if op is None:
+            op = self._records[line, reason] = Op("call", "cpu", line, lines=(line,), count=0, reason=reason)
+            self.plan.ops.append(op)
+        if self.listener:
+            self.listener(op, node.site)
+        op.count, op.seconds = op.count + 1, (op.seconds or 0.0) + seconds
+
     def loop(
         self,
         line: int,
@@ -190,14 +202,19 @@ class Journal:
 
     def note(self, text: str, about: Any = None) -> None:
         """A later note about the same thing replaces an earlier one."""
-        key, notes = ("note", about), self.plan.notes
+        notes = self.plan.notes
         if self.listener:
             self.listener(text, None)
-        if about is not None and key in self._records:
-            notes[self._records[key]] = text
+        if (earlier := self._notes.get(about)) in notes:
+            notes[notes.index(earlier)] = text
         elif text not in notes:
-            self._records[key] = len(notes)
             notes.append(text)
+        if about is not None:
+            self._notes[about] = text
+
+    def withdraw_note(self, about: Any) -> None:
+        if (earlier := self._notes.pop(about, None)) in self.plan.notes:
+            self.plan.notes.remove(earlier)
 
     def await_time(self, op: Op, span: int | None, runs: float = 1, share: float = 1) -> None:
         """A share of a timed pass on the device held so many of an op's runs."""

@@ -72,6 +72,14 @@ class Residence:
             self._report("download", node, node.size * node.buffer.dtype.itemsize, reason)
         return node.host
 
+    def share(self, node: Node, other: Node) -> Node:
+        """Give another node of the same shape the data of one whose root is stored, wherever that is."""
+        root = node.root
+        if root.buffer is None or root.host is not None:
+            other.host = self.on_host(root, "").reshape(node.shape, order="F")
+        other.buffer = root.buffer
+        return other
+
     def read_start(self, node: Node, count: int) -> np.ndarray:
         """The first elements of a stored node, which stays where it is."""
         if node.host is not None:

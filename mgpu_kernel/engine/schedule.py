@@ -195,6 +195,9 @@ class _Scheduler:
 
     def _measure(self, node: Node) -> None:
         weight, stage, reach = 0, 0, 1
+        if node.kind == "detour":
+            roots = (each.root for each in node.inputs)
+            self.stored |= {each: _BOUNDARIES["library"] for each in roots if each in self.pending}
         if node.kind == "fold" and self._is_long(node.inputs[0], _MOST_NODES // _terms(node)):
             self._store(node.inputs[0], "large")
         for source in dict.fromkeys(node.inputs):

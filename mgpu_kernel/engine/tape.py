@@ -48,6 +48,10 @@ class Tape:
         """Whether it takes on some output, to write it later."""
         return False
 
+    def call(self, builtin: Any, args: Sequence[Any], nargout: int) -> Sequence[Any] | None:
+        """The results of a pure builtin, if it takes on the call."""
+        return None
+
     def end(self) -> None:
         """Recording is over."""
 

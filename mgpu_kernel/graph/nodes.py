@@ -37,6 +37,8 @@
 | jacobi     | a                    | how many rows count             | each small page, its columns made orthogonal |
 | twister    | its state            |                                 | on a GPU only: that, and the words after it  |
 | twisted    | words first tables   | "uniform" or "normal"           | on a GPU only: a draw for each pair, or NaN  |
+| detour     | operands             | its number in a traced trip     | nothing: the runtime makes a call there      |
+| result     | a detour             | which of that call's results    | as the call gives it                         |
 | repeat     | what the loop reads  | a `Repeat`                      | a loop in each element: see `repeat.py`      |
 """
 
@@ -59,6 +61,7 @@ BOOL, I32, U32 = np.dtype(np.bool_), np.dtype(np.int32), np.dtype(np.uint32)
 UNBOUNDED = (-math.inf, math.inf)
 
 VIEWS = frozenset({"reshape", "permute", "slice"})
+DETOURS = frozenset({"detour", "result"})
 FACTORIZATIONS = frozenset({"lu", "cholesky", "substitute", "eliminate", "jacobi"})
 # Kinds whose every element is an expression of its index, and so can be fused into a consumer.
 FUSABLE = VIEWS | {"scalar", "iota", "random", "map", "cast", "concat", "update", "gather", "fold"}

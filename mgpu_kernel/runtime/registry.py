@@ -148,14 +148,20 @@ class Builtin(Function):
             method = next((self.on_plain[type(arg)] for arg in args if type(arg) in self.on_plain), None)
         return method or self
 
-    def general(self, args: Sequence[Value], nargout: int) -> Sequence[Value]:
+    def general(self, args: Sequence[Value], nargout: int, asks_tape: bool = True) -> Sequence[Value]:
         """The function's own body, whatever methods the arguments have."""
         if self.body is None:
             raise undefined_for(self.name, args[0]) if args else too_few_inputs()
+        if (tape := context.active.engine.tape) is not None and asks_tape:
+            if self.pure and (taken := tape.call(self, args, nargout)) is not None:
+                return taken
+            if (
+                self.prints
+                and not nargout
+                and tape.postpones(functools.partial(self.general, nargout=0), args)
+            ):
+                return ()
         if not self.pure:
-            if (tape := context.active.engine.tape) is not None and self.prints and not nargout:
-                if tape.postpones(functools.partial(self.general, nargout=0), args):
-                    return ()
             context.active.effects += 1
         pinned = None
         try:

@@ -111,6 +111,7 @@ class Device:
         self._busy = False
         self._postponed: deque[tuple[list[Future[Any]], Callable[[], None], int]] = deque()
         self._is_catching_up = False
+        self._failed: Callable[[], None] | None = None  # of the postponed kernels
         self.pipelines = Pipelines(self._device)
         self._timer: Any = None
         self._spans = 0
@@ -213,10 +214,21 @@ class Device:
                     break
                 concurrent.futures.wait(shaders)
                 with shield:
-                    self._postponed.popleft()
-                    record()
+                    self._record_postponed(record)
         finally:
             self._is_catching_up = False
+
+    def _record_postponed(self, record: Callable[[], None]) -> None:
+        """Its results count as computed. So it stays due if it fails, and failing again loses the device."""
+        try:
+            record()
+        except Exception:
+            if record is self._failed:
+                self._give_up()
+            self._failed = record
+            raise
+        self._postponed.popleft()
+        self._failed = None
 
     def _commands(self) -> raw.Commands:
         self.catch_up()
@@ -333,6 +345,21 @@ class Device:
         return result
 
     @_watched
+    def download_all(self, buffers: Sequence[tuple[Buffer, int]]) -> list[np.ndarray]:
+        """The first so many elements of each of some small buffers, with one wait."""
+        staging, places, end = self._staging[0], [], 0
+        self._free(staging)
+        for buffer, count in buffers:
+            size = count * buffer.dtype.itemsize
+            self._commands().copy(buffer.raw, 0, staging, size, end)
+            places.append(slice(end, end + size))
+            end += -(-size // 16) * 16
+        found = np.empty(end, np.uint8)
+        self._begin_reading(staging, end).copy_to(found)
+        self._busy = False
+        return [found[place].view(buffer.dtype) for place, (buffer, _) in zip(places, buffers, strict=True)]
+
+    @_watched
     def read_later(self, flag: Buffer) -> Callable[[], int]:
         """Submit the batch, and give a function that waits for a u32 as that leaves it. Two may be open."""
         self._mailboxes.reverse()
@@ -348,10 +375,13 @@ class Device:
 
     def _request(self, source: Any, start: int, size: int, staging: Any) -> raw.Reading:
         """Submit the batch, with a copy of some bytes for the host to read."""
-        if staging in self._readings:
-            self._readings[staging].close()
+        self._free(staging)
         self._commands().copy(source, start, staging, size)
         return self._begin_reading(staging, size)
+
+    def _free(self, staging: Any) -> None:
+        if staging in self._readings:
+            self._readings[staging].close()
 
     @uninterrupted
     def _begin_reading(self, staging: Any, size: int) -> raw.Reading:

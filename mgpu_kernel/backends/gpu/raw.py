@@ -102,9 +102,9 @@ class Commands:
             self._end_pass(), timer._internal, 0, count, target._internal, 0
         )
 
-    def copy(self, source: Any, start: int, target: Any, size: int) -> None:
+    def copy(self, source: Any, start: int, target: Any, size: int, offset: int = 0) -> None:
         lib.wgpuCommandEncoderCopyBufferToBuffer(
-            self._end_pass(), source._internal, start, target._internal, 0, size
+            self._end_pass(), source._internal, start, target._internal, offset, size
         )
 
     def clear(self, buffer: Any) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from mgpu_kernel.backends.gpu.capabilities import Unfit
 from mgpu_kernel.compiler import loops
+from mgpu_kernel.compiler.leaves import LEAST_TRACED, leaves_of
 from mgpu_kernel.compiler.traces.handles import carrying
 from mgpu_kernel.compiler.traces.holdings import Holdings, Snapshot
 from mgpu_kernel.compiler.traces.kept import KeptReplays
@@ -18,19 +19,19 @@ from mgpu_kernel.compiler.traces.reports import reporting_trip
 from mgpu_kernel.compiler.traces.trip import RedoneTrip, TracedTrip
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.frames import Frame
-from mgpu_kernel.runtime.values import Value
+from mgpu_kernel.runtime.values import Value, numel
 
 if TYPE_CHECKING:
     from mgpu_kernel.compiler.loops import LoopSite, Trips
 
 _WORTHWHILE_RUN = 4  # trips between two that are interpreted
+_COST_OF_A_MISS, _MOST_CREDIT = 1.5, 12  # in trips that are replayed on a GPU
 _MOST_PATHS = 4
 _MOST_BRANCH_TRACES = 6  # in one run of a loop
 _FEWEST_RETURNS = 4  # that a rare path must be expected to make, to be traced
 _MOST_RETRACES = 2
 _MOST_KEPT_BYTES = 1 << 28  # of a state that is kept in case a report fails
 _KEPT_BYTES_A_SECOND = 1e8  # each snapshot costs a copy, so a large one serves many slices
-_DIVERGES = "Its trips keep taking different paths."
 
 
 def replayed(site: LoopSite, frame: Frame, trips: Trips, done: int) -> Generator[Value, None, float]:
@@ -49,6 +50,7 @@ class _Driver:
         self.done: float = done
         self.replays: list[Replay] = []
         self._streak = 0  # trips replayed since the last that was interpreted
+        self._credit = 0.0  # in trips
         self._last_miss = -math.inf  # the last trip that no replay had the path of
         self._branch_traces = 0
         self._traces = 0  # of the main path, since a worthwhile run
@@ -60,6 +62,7 @@ class _Driver:
     def run(self) -> Generator[Value, None, float]:
         kept, began, shown = context.active.state(KeptReplays), time.perf_counter(), False
         self.replays = kept.take(self.site)
+        self._learn_inputs()
         try:
             while self.trips.total - self.done > 1 and not (self.loop.has_given_up or self._is_refused):
                 try:
@@ -83,6 +86,31 @@ class _Driver:
                 context.active.console.progress(f"loop {id(self.site)}", None, "")
         return self.done
 
+    def _learn_inputs(self) -> None:
+        """A short loop that comes again with other data is traced for any such data, as an inner solver is."""
+        lessons = self.loop.lessons
+        for replay in self.replays:
+            if replay.was_short:
+                lessons.inputs |= replay.changed_invariants(self.holdings) - lessons.fixed
+                lessons.changing.update(replay.changed_constants(self.holdings))
+                lessons.constant -= lessons.changing
+
+    def _fail(self, why: str, *, may_be_inputs: bool) -> None:
+        """The small inputs are blamed first, since they are likelier to steer a trip."""
+        lessons = self.loop.lessons
+        if not (may_be_inputs and lessons.inputs):
+            return self.loop.fail(why)
+        values = {name: self.holdings.get(name) for name in lessons.inputs}
+        small = {name for name, x in values.items() if sum(map(numel, leaves_of(x))) < LEAST_TRACED}
+        lessons.fixed |= small or lessons.inputs
+        lessons.inputs -= lessons.fixed
+        self.replays = []
+
+    @property
+    def _divergence(self) -> str:
+        parting = self.loop.lessons.parting
+        return "Its trips keep taking different paths" + (f", or sizes, at {parting}" if parting else ".")
+
     def _value(self, trip: float) -> float:
         return self.trips.start + trip * self.trips.step
 
@@ -90,7 +118,7 @@ class _Driver:
         ran, replay = self._replay()
         if replay is not None and ran and not replay.has_failed:
             return
-        is_short, self._behind, self._snapshots = self._streak < _WORTHWHILE_RUN, None, {}
+        is_short, self._behind, self._snapshots = self._is_short(), None, {}
         if replay is None and (not self.replays or self._is_worth_a_branch()):
             yield from self._trace()
             return
@@ -99,7 +127,13 @@ class _Driver:
         self.done += 1
         if is_short and (replay is None or replay.has_failed):
             self.replays = [each for each in self.replays if each is not replay]
-            self.loop.fail(_DIVERGES)
+            self._fail(self._divergence, may_be_inputs=replay is None)
+
+    def _is_short(self) -> bool:
+        """Whether too few trips were replayed before one that is not. On a GPU, long runs make up for short ones."""
+        self._credit = min(self._credit + self._streak, _MOST_CREDIT) - _COST_OF_A_MISS
+        self._credit, has_paid = max(self._credit, 0), self._credit >= 0 and context.active.engine.uses_gpu()
+        return self._streak < _WORTHWHILE_RUN and not has_paid
 
     def _replay(self) -> tuple[int, Replay | None]:
         """Run a slice by the replay that has the path of the next trip, if one has."""
@@ -206,5 +240,6 @@ class _Driver:
         if isinstance(outcome, Replay):
             self._traces += 1
         if not isinstance(outcome, Replay) or self._traces > 1:
-            self.loop.fail(outcome if isinstance(outcome, str) else _DIVERGES)
+            is_faulty = isinstance(outcome, str)
+            self._fail(outcome if isinstance(outcome, str) else self._divergence, may_be_inputs=is_faulty)
         self._is_refused = isinstance(outcome, str)

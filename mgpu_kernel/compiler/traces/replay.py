@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from mgpu_kernel.compiler.loops import LoopSite, Trips
 
 _NODE_SECONDS = 2e-5  # that ordinary execution spends on one
+_SHORT_RUN, _SHORT_RUN_A_NODE = 0.01, 2e-4  # seconds: a few times what a trace takes
 
 Key = tuple[str, int]  # a variable, and the number of an array in it
 
@@ -141,6 +142,19 @@ class Replay:
             and all(alike(holdings.get(name), value) for name, value in invariants.items())
             and not self.changed_constants(holdings)
         )
+
+    def changed_invariants(self, holdings: Holdings) -> set[str]:
+        """Those that now hold other numbers, in arrays of the same sizes and classes."""
+        pairs = ((name, old, holdings.get(name)) for name, old in self.assumed.invariants.items())
+        return {
+            name for name, old, new in pairs if not alike(old, new) and outline_of(old) == outline_of(new)
+        }
+
+    @property
+    def was_short(self) -> bool:
+        """Whether tracing took much of its last run on a GPU, and so costs more than its invariants save."""
+        nodes = sum(len(kernel.body) for kernel in self.steppers.kernels)
+        return self.reached * self.steppers.gpu_trip_seconds < _SHORT_RUN + _SHORT_RUN_A_NODE * nodes
 
     def changed_constants(self, holdings: Holdings) -> list[Key]:
         constants = self.assumed.constants
@@ -261,7 +275,7 @@ class Replay:
                     ran > 0,
                 )
             engine.stream += ran * body.draws
-            self.has_failed = ran < len(rows) and body.failure is not None
+            self.has_failed = ran < len(rows) and bool(body.checks)
             self.reached = done + ran
             if ran and isinstance(self.site.loop, tree.For):
                 holdings.set(self.site.loop.variable, trips.start + (done + ran - 1) * trips.step)

@@ -18,13 +18,13 @@ from mgpu_kernel.compiler.leaves import (
     outline_of,
 )
 from mgpu_kernel.compiler.loop_names import LoopNames
+from mgpu_kernel.compiler.traces.detours import DetouringTrace
 from mgpu_kernel.compiler.traces.holdings import SUPPLY, Holdings, Snapshot
 from mgpu_kernel.compiler.traces.log import FailedReport, Log, Queued, run_at
 from mgpu_kernel.compiler.traces.replay import Assumed, Key, Leaf, Replay, identity_of
 from mgpu_kernel.compiler.traces.reports import Report
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.replay.body import Analysis, Body, Slot
-from mgpu_kernel.engine.replay.trace import Trace
 from mgpu_kernel.graph.nodes import Node
 from mgpu_kernel.interrupts import uninterrupted
 from mgpu_kernel.runtime import context
@@ -56,6 +56,7 @@ class TracedTrip:
         settings = {
             name for name in names.only_read - frame.links.keys() if _is_device_scalar(frame.get(name))
         }
+        settings |= (self.lessons.inputs & names.only_read) - frame.links.keys()
         assigned = names.assigned | settings | self.lessons.outside | holdings.handles.keys()
         assigned |= {SUPPLY} if holdings.get(SUPPLY) else set()
         absent = {
@@ -74,9 +75,8 @@ class TracedTrip:
             and name not in frame.links
         }
         self.start = Snapshot(holdings, self.originals, engine.stream)
-        self.at_guards: list[dict[str, Value]] = []
         self.queue: list[Queued] = []
-        self.trace = Trace(engine, lambda: self.at_guards.append(self._current()), self._queue_call)
+        self.trace = DetouringTrace(self.lessons, engine, self._current, self._queue_call)
         self.counter = self.trace.placeholder(counter)
         self.counter.node.name = names.variable
         self.stood_for: dict[Node, Value] = {}
@@ -257,7 +257,7 @@ class TracedTrip:
         analysis = Analysis(trace, self.counter.node, [*slots.values(), *reported])
         # A failed trip is run again at least as far as the first guard that only the device can check.
         guard = analysis.first_device_guard
-        redone = ends if guard is None else self.at_guards[guard]
+        redone = ends if guard is None else trace.at_guards[guard]
         changed = {name for name in ends if ends[name] is not self.starts[name]}
         needed = {name for name in ends if changes_late(self.starts[name], redone[name], ends[name])}
         needed |= set() if may_skip is None else changed - set(may_skip)

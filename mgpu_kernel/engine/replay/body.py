@@ -116,6 +116,8 @@ class Body:
             (before, own_output(self._copies[slot.after], inputs))
             for before, slot in zip(inputs, arrays, strict=True)
         ]
+        self.detours = {self._copies[x]: trace.detours[x.attrs[0]] for x, _ in guards if x.kind == "detour"}
+        guards = [guard for guard in guards if guard[0].kind != "detour"]
         self.trip_number = scalar(1, U32)
         self.failure = self._failure(guards) if guards else None
         self.advance = compile_scalars(
@@ -132,7 +134,12 @@ class Body:
     def targets(self) -> list[Node]:
         """What one trip computes."""
         outputs = [after for _, after in self.carried if after.inputs or after.kind == "iota"]
-        return list(dict.fromkeys([*outputs, *([self.failure] if self.failure else [])]))
+        return list(dict.fromkeys([*outputs, *self.checks]))
+
+    @property
+    def checks(self) -> list[Node]:
+        """What may fail a trip, other than the guards that the host checks ahead."""
+        return [*self.detours, *([self.failure] if self.failure else [])]
 
     def _carried_input(self, slot: Slot) -> Node:
         node = Node("data", (), slot.after.shape, slot.after.dtype)

@@ -113,7 +113,7 @@ class CpuReplay(Stepper):
     method = "planned once and replayed"
 
     def __init__(self, engine: Engine, body: Body, kernels: Sequence[Kernel], reason: str) -> None:
-        kernels, self.guarded = guards_first(kernels, body.failure)
+        kernels, self.guarded = guards_first(kernels, body)
         made = {node for kernel in kernels for node in kernel.outputs}
         befores, afters = ({pair[side] for pair in body.carried} for side in (0, 1))
         self.steps = []

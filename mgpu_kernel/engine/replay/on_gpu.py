@@ -19,7 +19,7 @@ from mgpu_kernel.engine.replay.body import Body
 from mgpu_kernel.engine.replay.scalars import Row
 from mgpu_kernel.engine.replay.stepper import Stepper, guards_first, may_overwrite, result_node
 from mgpu_kernel.graph.kernel import Kernel, is_parameter
-from mgpu_kernel.graph.nodes import Node
+from mgpu_kernel.graph.nodes import DETOURS, Node
 
 if TYPE_CHECKING:
     from mgpu_kernel.backends.gpu.memory import Buffer
@@ -41,12 +41,12 @@ class _Step:
 
 
 @dataclass
-class _Phase:
+class Phase:
     """One trip, from one arrangement of the carried buffers."""
 
     state: tuple[Buffer, ...]
     launches: list[Any]
-    following: _Phase | tuple[Buffer, ...]
+    following: Phase | tuple[Buffer, ...]
 
 
 class GpuReplay(Stepper):
@@ -57,12 +57,12 @@ class GpuReplay(Stepper):
         super().__init__(engine, body, "", sum(gpu_seconds(self.gpu, kernel) for kernel in kernels))
         self.capabilities = engine.capabilities()
         build = Build(self.capabilities, specialize=True, stop_flag=body.failure)
-        ordered, guarded = guards_first(kernels, body.failure)
+        ordered, guarded = guards_first(kernels, body)
         ordered[guarded:] = _stores_last(ordered[guarded:])
         self.steps = []
         homes: dict[Node, Node] = {}  # of an output that takes over its base's buffer
         for at, kernel in enumerate(ordered):
-            dispatches = gpu_kernels.plan(kernel, build)
+            dispatches = self._planned(kernel, build)
             if kernel.base is not None and may_overwrite(body, ordered, guarded, at):
                 homes[kernel.outputs[0]] = homes.get(kernel.base, kernel.base)
             elif kernel.base is not None:
@@ -89,18 +89,23 @@ class GpuReplay(Stepper):
         self._trips_run = 0  # since the loop was entered
         self._flag = None if body.failure is None else self._allocate(body.failure)
 
+    def _planned(self, kernel: Kernel, build: Build) -> list[Dispatch]:
+        return gpu_kernels.plan(kernel, build)
+
     def _chain(self) -> None:
         """Make the dispatches of a trip, and note the steps that each does some of."""
         steps = {each: at for at, step in enumerate(self.steps) for each in step.dispatches}
-        groups = chains(
-            list(steps), lambda each: _is_small(each, self.steps[steps[each]].kernel), self.capabilities
-        )
+        groups: list[list[Dispatch]] = []
+        for _, stretch in itertools.groupby(steps, type):  # nothing moves past a pause
+            groups += chains(
+                list(stretch), lambda x: _is_small(x, self.steps[steps[x]].kernel), self.capabilities
+            )
         self.dispatches = [joined(group, self.capabilities) for group in groups]
         try:
-            self.gpu.compile(self.dispatches)
+            self.gpu.compile(each for each in self.dispatches if each.source)
         except Unfit:  # a driver may refuse a chain, and yet take its stages
             groups, self.dispatches = [[each] for each in steps], list(steps)
-            self.gpu.compile(self.dispatches)
+            self.gpu.compile(each for each in self.dispatches if each.source)
         self._owners = [tuple(dict.fromkeys(steps[each] for each in group)) for group in groups]
 
     def rest(self) -> None:
@@ -120,7 +125,7 @@ class GpuReplay(Stepper):
         self._fixed = self._invariant_buffers()
         adopted = [self._adopt(state, at) for at in range(len(state))]
         self._owned, self._spares = adopted + self._spares, []
-        self._phases: dict[tuple[int, ...], _Phase] = {}
+        self._phases: dict[tuple[int, ...], Phase] = {}
         try:
             phases = self._cycle(tuple(adopted), len(rows))
         except BaseException:
@@ -172,19 +177,19 @@ class GpuReplay(Stepper):
         self.gpu.copy(node.buffer, own)
         return own
 
-    def _cycle(self, state: tuple[Buffer, ...], trips: int) -> list[_Phase]:
+    def _cycle(self, state: tuple[Buffer, ...], trips: int) -> list[Phase]:
         """The phase at the start of each trip, and one more for the end. Soon they repeat."""
         phases = [self._phase(state)]
         for _ in range(trips):
             last = phases[-1]
-            if not isinstance(last.following, _Phase):
+            if not isinstance(last.following, Phase):
                 last.following = self._phase(last.following)
             phases.append(last.following)
         for phase in self._phases.values():
             phase.following = ()  # no cycle of references may keep buffers from the pool
         return phases
 
-    def _phase(self, state: tuple[Buffer, ...]) -> _Phase:
+    def _phase(self, state: tuple[Buffer, ...]) -> Phase:
         key = tuple(map(id, state))
         if key in self._phases:
             return self._phases[key]
@@ -200,7 +205,7 @@ class GpuReplay(Stepper):
                 self._launch(dispatch, [live.get(node) or self._fixed[node] for node in dispatch.arrays])
             )
             live = {x: buffer for x, buffer in live.items() if x in lasting or last_uses[x] is not dispatch}
-        self._phases[key] = _Phase(state, launches, tuple(live[node] for node in self._results))
+        self._phases[key] = Phase(state, launches, tuple(live[node] for node in self._results))
         return self._phases[key]
 
     def _spare(self, node: Node, live: dict[Node, Buffer]) -> Buffer:
@@ -221,7 +226,7 @@ class GpuReplay(Stepper):
             self._prepared[key] = (*self.gpu.prepare(dispatch, buffers), [buffer.raw for buffer in buffers])
         return self._prepared[key][0]
 
-    def _record(self, phases: list[_Phase], rows: Sequence[Row]) -> tuple[int, int]:
+    def _record(self, phases: list[Phase], rows: Sequence[Row]) -> tuple[int, int]:
         """Submit the trips in batches. Gives how many were done, and how many were submitted.
 
         The flag is read one batch late, so that the device always has work queued.
@@ -243,10 +248,7 @@ class GpuReplay(Stepper):
             if first != timed:
                 gpu.record(launches, self._prepared)
             else:
-                for owners, alike in itertools.groupby(self._owners):
-                    count = len(list(alike))
-                    own, launches = launches[:count], launches[count:]
-                    self._spans.append((owners, gpu.record(own, self._prepared, timed=True)))
+                self._record_timed(launches, self._owners)
             if self._flag is not None:
                 latest = gpu.read_later(self._flag)
                 stopped_at, late = late() if late else 0, latest
@@ -255,8 +257,14 @@ class GpuReplay(Stepper):
         stopped_at = late() if late else 0
         return stopped_at - 1 if stopped_at else first, first
 
+    def _record_timed(self, launches: list[Any], all_owners: Sequence[tuple[int, ...]]) -> None:
+        for owners, alike in itertools.groupby(all_owners):
+            count = len(list(alike))
+            own, launches = launches[:count], launches[count:]
+            self._spans.append((owners, self.gpu.record(own, self._prepared, timed=True)))
+
     def _launches(
-        self, phases: list[_Phase], rows: Sequence[Row], trips: range, constant: list[bytes]
+        self, phases: list[Phase], rows: Sequence[Row], trips: range, constant: list[bytes]
     ) -> list[Any]:
         offsets = [self.gpu.parameters(packed) for packed in constant]
         launches: list[Any] = []
@@ -276,6 +284,8 @@ class GpuReplay(Stepper):
         journal = self.engine.journal
         journal.plan.adapter = self.gpu.name
         for at, step in enumerate(self.steps):
+            if step.kernel.kind in DETOURS:
+                continue
             op = journal.op(
                 step.kernel, "gpu", step.dispatches, precision_note(step.kernel, self.capabilities), done
             )

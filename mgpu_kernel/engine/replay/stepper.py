@@ -49,9 +49,9 @@ class Stepper(ABC):
         """
 
 
-def guards_first(kernels: Sequence[Kernel], failure: Node | None) -> tuple[list[Kernel], int]:
+def guards_first(kernels: Sequence[Kernel], body: Body) -> tuple[list[Kernel], int]:
     """The kernels, with those that the guards need ahead of the rest; and how many those are."""
-    wanted = {failure}
+    wanted = set(body.checks)
     early: list[Kernel] = []
     for kernel in reversed(kernels):
         if not wanted.isdisjoint(kernel.outputs):

@@ -12,6 +12,7 @@ from mgpu_kernel.backends.gpu.capabilities import Unfit
 from mgpu_kernel.engine.placement import gpu_seconds, pieces
 from mgpu_kernel.engine.replay.body import Body
 from mgpu_kernel.engine.replay.columns import SPLITTING_SECONDS, ByColumn, Columns
+from mgpu_kernel.engine.replay.detouring import Detouring
 from mgpu_kernel.engine.replay.in_kernel import InKernel, fits_one_kernel
 from mgpu_kernel.engine.replay.on_cpu import CpuSteppers
 from mgpu_kernel.engine.replay.on_gpu import GpuReplay
@@ -42,6 +43,10 @@ class Steppers:
         self._refusal = ""
         self._last_length = math.inf  # of the loop's run before this one
 
+    @property
+    def gpu_trip_seconds(self) -> float:
+        return min((each.trip_seconds for each in self._on_gpu.values()), default=math.inf)
+
     def rest(self, is_hot: bool, length: int) -> None:
         """The loop has ended after so many trips: let go of its memory."""
         for stepper in self._on_gpu.values():
@@ -64,6 +69,8 @@ class Steppers:
                 return self._on_gpu[tiles]
             except Unfit as unfit:
                 against_gpu = self._refusal = str(unfit)
+        if self.body.detours:  # on a CPU, native code makes such calls
+            raise Unfit(against_gpu)
         if self._refusal and (
             engine.settings.device == "gpu" or any(node.pinned for node in self.body.targets)
         ):
@@ -72,6 +79,8 @@ class Steppers:
         return self._on_cpu.choose(trips)
 
     def _is_worth_tiles(self, trips: float, done: int, lasts: Callable[[int], bool]) -> bool:
+        if self.body.detours:
+            return False
         gpu, fewest = self.engine.placement.require(), _FEWEST_TILED
         seconds = sum(gpu_seconds(gpu, kernel) for kernel in self.kernels)
         if self.engine.settings.loops != "always" and _has_tail(self.body):
@@ -84,6 +93,8 @@ class Steppers:
 
     def _for_gpu(self, trips: float, tiles: bool) -> Stepper:
         kernels = self._gpu_kernels(self.body)
+        if self.body.detours:
+            return Detouring(self.engine, self.body, kernels)
         plain = functools.partial(_gpu_stepper, self.engine, self.body, kernels, tiles)
         if columns := Columns.of(self.body):
             with contextlib.suppress(Unfit):

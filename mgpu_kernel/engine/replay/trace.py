@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -30,17 +30,31 @@ def is_lookup(node: Node, sources: Sequence[Node]) -> bool:
     )
 
 
-class Trace(Tape):
-    """`on_read` is called whenever the trip looks at a value that varies, and `on_output` by `postpones`."""
+class Detour(NamedTuple):
+    """Something that ordinary execution does in the middle of each replayed trip.
 
-    def __init__(self, engine: Engine, on_read: Callable[[], None], on_output: Callable[..., bool]) -> None:
+    The inputs of its node are its operands, then the guards since the detour before it, and then that one.
+    """
+
+    run: Callable[[Sequence[Node]], Sequence[Node] | None]  # gives None if the trip has to be interpreted
+    operands: int
+    expected: Sequence[Any]  # of the guards
+    reason: str
+
+
+class Trace(Tape):
+    """`state` gives the loop's variables, and `on_output` is called by `postpones`."""
+
+    def __init__(self, engine: Engine, state: Callable[[], Any], on_output: Callable[..., bool]) -> None:
         super().__init__()
         self.engine = engine
         self.guards: list[tuple[Node, Any]] = []  # scalars, and the values on which the trip's path depended
+        self.at_guards: list[Any] = []  # the state at each
+        self.detours: list[Detour] = []  # each counts as a guard too, since it may fail
         self.draws: list[Node] = []  # the stream number of each random draw
         self.placeholders: list[Node] = []
         self.fault = ""  # why the trip cannot be replayed
-        self._on_read, self._on_output = on_read, on_output
+        self._state, self._on_output = state, on_output
         engine.tape = self
 
     def placeholder(self, value: Any) -> Lazy:
@@ -73,8 +87,32 @@ class Trace(Tape):
         if node.varies and node.size > 1:
             self.fail(f"{why or 'A statement'} needs a whole array on the host.")
         elif node.varies:
-            self.guards.append((node, array.item()))
-            self._on_read()
+            self._guard(node, array.item())
+
+    def _guard(self, node: Node, expected: Any) -> None:
+        self.guards.append((node, expected))
+        self.at_guards.append(self._state())
+
+    def add_detour(
+        self, run: Callable[..., Any], reason: str, operands: Sequence[Node], results: Sequence[Node]
+    ) -> list[Node]:
+        """Record a detour that has just been taken. Gives nodes for its results, which are stored."""
+        earlier = [at for at, (node, _) in enumerate(self.guards) if node.kind == "detour"][-1:]
+        guards = self.guards[earlier[0] + 1 :] if earlier else self.guards
+        inputs = (*operands, *(node for node, _ in guards), *(self.guards[at][0] for at in earlier))
+        detour = self._made(Node("detour", (), (1, 1), U32, (len(self.detours),)), inputs)
+        self.detours.append(Detour(run, len(operands), [value for _, value in guards], reason))
+        self._guard(detour, None)
+        made = [Node("result", (), each.shape, each.dtype, (at,)) for at, each in enumerate(results)]
+        for node, each in zip(made, results, strict=True):
+            self._made(node, (detour,))
+            self.engine.residence.share(each, node)
+            node.pinned = each.pinned
+        return made
+
+    def _made(self, node: Node, inputs: tuple[Node, ...]) -> Node:
+        node.varies, node.site, self.inputs[node] = True, self.engine.locate(), inputs
+        return node
 
     def counts_on(self, test: Callable[[], Any]) -> bool:
         value = test()

@@ -44,7 +44,12 @@ def is_wanted(a: Value, *others: Value, pages: bool = False) -> bool:
     engine, dtype = context.active.engine, floating_type(*values)
     if engine.settings.device == "cpu":
         return False
-    if any(map(prims.is_pinned, values)) or (engine.settings.device == "gpu" and a.size >= _LEAST_ELEMENTS):
+    is_traced = any(isinstance(x, Lazy) and x.node.varies and x.size >= engine.lazy_size for x in others)
+    if (
+        any(map(prims.is_pinned, values))
+        or (is_traced and engine.uses_gpu())
+        or (engine.settings.device == "gpu" and a.size >= _LEAST_ELEMENTS)
+    ):
         return engine.placement.start() is not None and _fits(a, dtype)
     on_host = [engine.is_at_hand(x.node) if isinstance(x, Lazy) else True for x in values]
     upload = sum(x.size * dtype.itemsize for x, is_there in zip(values, on_host, strict=True) if is_there)
@@ -230,6 +235,8 @@ def structure(a: Value) -> tuple[bool, bool, bool]:
     masks = m.and_(present, m.lt(side, 0.0)), m.and_(present, m.gt(side, 0.0)), m.ne(a, adjoint(a))
     below, above, uneven = [whole_reduction("max", mask) for mask in masks]
     del masks, present, side  # or they would be stored
+    if isinstance(below, Lazy) and below.node.varies:
+        return prims.truth(below), prims.truth(above), prims.truth(uneven)
     code = int(to_float(m.plus(m.plus(below, m.times(above, 2.0)), m.times(uneven, 4.0))))
     return bool(code & 1), bool(code & 2), bool(code & 4)
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import bisect
 import math
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
 import scipy
 
+from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.graph.nodes import F64, Shape, pad, trim
+from mgpu_kernel.graph.nodes import F64, Node, Shape, pad, trim
 from mgpu_kernel.library.calculus.grids import EXTRAPOLATING, LOCAL, float_column, parse_method, sample
 from mgpu_kernel.library.calculus.piecewise import (
     cubic_pieces,
@@ -31,16 +33,21 @@ from mgpu_kernel.runtime.reuse import reused
 from mgpu_kernel.runtime.values import (
     Value,
     dtype_of,
+    is_dlarray,
     is_text,
     is_vector,
     normalize,
     numel,
     shape_of,
+    to_array,
     to_int,
     to_str,
 )
 
 _PLAIN_METHODS = frozenset((*LOCAL, *EXTRAPOLATING))
+
+# Of full grids, by axis. On the host, a vector is checked with no wait for a GPU.
+_lines: weakref.WeakKeyDictionary[Node, dict[int, np.ndarray]] = weakref.WeakKeyDictionary()
 
 
 def _split(args: Sequence[Value]) -> tuple[list[Value], str, Value]:
@@ -170,6 +177,16 @@ def grid_vector(grid: Value, axis: int) -> Value:
     """The column of sample points along an axis, from a vector or from a full grid."""
     if is_vector(grid):
         return float_column(grid)
+    if not isinstance(grid, Lazy) or grid.node.varies or is_dlarray(grid):
+        return _line_of(grid, axis)
+    known = _lines.setdefault(grid.node, {})
+    if axis not in known:
+        known[axis] = to_array(_line_of(grid, axis)).copy()
+        known[axis].flags.writeable = False
+    return normalize(known[axis])
+
+
+def _line_of(grid: Value, axis: int) -> Value:
     extents = pad(shape_of(grid), axis + 1)
     line = prims.view(grid, [(0, 1, extent if at == axis else 1) for at, extent in enumerate(extents)])
     if not prims.truth(m.eq(grid, line)):
@@ -223,7 +240,7 @@ def _on_grid(name: str, rank: int | None, args: Sequence[Value]) -> Value:
         if len(shapes) > 1 and all(sum(extent != 1 for extent in shape) <= 1 for shape in shapes):
             queries = spanning(queries)
     columns, shape = query_columns(queries)
-    return prims.reshape(sample(method, grids, values, columns, fill), shape)
+    return prims.pinned_as(prims.reshape(sample(method, grids, values, columns, fill), shape), data)
 
 
 @builtin("interp2", lazy=True)

@@ -92,11 +92,13 @@ def gather(*arrays: Value) -> tuple[Value, ...]:
 
 
 def _unpinned(x: Value) -> Value:
-    """A dlarray stays one."""
+    """A dlarray stays one. In a loop that is being traced, the data stays where it is until the host reads it."""
     if not prims.is_pinned(x):
         return x.plain if isinstance(x, PinnedSparse) else x
     labels = x.node.labels
-    return values.gather(x, "gather") if labels is None else x.engine.alias(x, labels, pinned=False)
+    if labels is None and (not x.node.varies or x.stays_complex):
+        return values.gather(x, "gather")
+    return x.engine.alias(x, labels, pinned=False)
 
 
 @builtin("isgpuarray", "existsOnGPU", lazy=True, pure=True)

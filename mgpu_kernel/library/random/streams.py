@@ -75,7 +75,7 @@ def numpy_generator() -> np.random.Generator:
 def suits_a_gpu(count: int) -> bool:
     """Whether a GPU that has doubles is at work, and a draw from MATLAB's stream is large or in a traced loop."""
     engine = context.active.engine
-    least = 1 if type(engine.tape) is Trace else _LEAST_ON_A_GPU
+    least = 1 if isinstance(engine.tape, Trace) else _LEAST_ON_A_GPU
     if count < least or not engine.uses_gpu() or engine.is_drafting:
         return False
     capabilities = engine.capabilities()

@@ -11,10 +11,10 @@ from mgpu_kernel.backends.gpu.capabilities import Capabilities, Unfit
 from mgpu_kernel.backends.gpu.plan_cache import remembered
 from mgpu_kernel.backends.gpu.shader import Build, Dispatch
 from mgpu_kernel.graph.kernel import Kernel
-from mgpu_kernel.graph.nodes import C128, F64, FUSABLE, Node
+from mgpu_kernel.graph.nodes import C128, DETOURS, F64, FUSABLE, Node
 from mgpu_kernel.graph.table import OPERATIONS
 
-_KINDS = FUSABLE | {module.name for module in pkgutil.iter_modules(__path__)}
+_KINDS = FUSABLE | DETOURS | {module.name for module in pkgutil.iter_modules(__path__)}
 
 
 @functools.cache
