@@ -12,6 +12,7 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.runtime.calls import AnonymousHandle, NamedHandle
 from mgpu_kernel.runtime.growing_vectors import History
 from mgpu_kernel.runtime.objects.instances import Instance
+from mgpu_kernel.runtime.primitives.masked import Masked, Parts
 from mgpu_kernel.runtime.values import (
     Boxed,
     Object,
@@ -43,6 +44,10 @@ def map_leaves(value: Value, change: Callable[[Value], Value], depth: int = _DEE
     if type(value) is History:
         changed = copy.copy(value)
         changed.room, changed.length = change(value.room), change(value.length)
+        return changed
+    if type(value) is Parts:
+        changed = copy.copy(value)
+        changed.full, changed.mask = change(value.full), change(value.mask)
         return changed
     if depth and type(value) is dict:
         return {name: map_leaves(each, change, depth - 1) for name, each in value.items()}
@@ -91,6 +96,8 @@ def outline_of(value: Value, depth: int = _DEEPEST_CONTAINER) -> Any:
     """All that a traced trip may assume of a variable."""
     if type(value) is History:
         return ("history", outline_of(value.room), outline_of(value.length))
+    if type(value) is Parts:
+        return ("parts", outline_of(value.full), outline_of(value.mask))
     if depth and type(value) is dict:
         return [(name, outline_of(each, depth - 1)) for name, each in value.items()]
     if depth and _is_like_struct(value):
@@ -129,6 +136,8 @@ def changes_late(start: Value, middle: Value, end: Value) -> bool:
     """Whether a trip changes a variable, or any array in it, only after some point in the middle."""
     if middle is start or middle is end:
         return middle is not end
+    if Masked in (type(start), type(middle), type(end)):
+        return True
     untouched = {id(leaf) for leaf in leaves_of(start)} & {id(leaf) for leaf in leaves_of(middle)}
     return not untouched <= {id(leaf) for leaf in leaves_of(end)}
 

@@ -195,6 +195,8 @@ def while_trips(site: LoopSite, frame: Frame) -> Iterator[float]:
 
 def range_trips(site: LoopSite, frame: Frame, start: Value, step: Value, stop: Value) -> Iterator[Value]:
     if not type(start) is type(step) is type(stop) is float:
+        if (tape := context.active.engine.tape) is not None and tape.moves(start):
+            return column_trips(site, frame, prims.colon(start, step, stop))
         start, step, stop = (gather(each, "A loop's range") for each in (start, step, stop))
     if type(start) is type(step) is type(stop) is float and (total := range_count(start, step, stop)) > 0:
         if not (start.is_integer() and step.is_integer()):
@@ -212,5 +214,6 @@ def column_trips(site: LoopSite, frame: Frame, values: Value) -> Iterator[Value]
     elif isinstance(values, Object) and (rows, count) == (1, 1):
         yield values
     else:
-        values = values if rows > 1 or getattr(values, "pinned", False) else gather(values, "A loop's values")
+        stays = rows > 1 or getattr(values, "pinned", False) or (type(values) is Lazy and values.node.varies)
+        values = values if stays else gather(values, "A loop's values")
         yield from remaining_trips(site, frame, Trips(1.0, 1.0, count, values))

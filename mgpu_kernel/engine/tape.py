@@ -19,6 +19,9 @@ class Tape:
 
     def __init__(self) -> None:
         self.inputs: dict[Node, tuple[Node, ...]] = {}
+        self.chosen: tuple[Any, Any] | None = (
+            None  # for the next draw: which number each element takes, of how many
+        )
         self.ended = False  # by itself, before its time
         self._first = Node("data", (), (0, 0), np.dtype(float)).serial
 
@@ -51,6 +54,14 @@ class Tape:
     def call(self, builtin: Any, args: Sequence[Any], nargout: int) -> Sequence[Any] | None:
         """The results of a pure builtin, if it takes on the call."""
         return None
+
+    def selects(self, operation: str, *operands: Any) -> Any:
+        """The result of an operation that involves `x(mask)`, if it can be had without counting the mask."""
+        return None
+
+    def moves(self, value: Any) -> bool:
+        """Whether a number is known to differ each time that the recorded work is used again."""
+        return False
 
     def end(self) -> None:
         """Recording is over."""

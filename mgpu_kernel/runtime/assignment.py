@@ -62,6 +62,15 @@ class Emptying(tuple[str, Any]):
 def assign(value: Value, holder: Any, key: Any, path: Path) -> None:
     """`holder[key]<path> = value`. The holder is a dict or an object array that may be changed."""
     kind, step = path[0]
+    if (
+        (tape := context.active.engine.tape) is not None
+        and kind == "("
+        and not path[1:]
+        and value is not DELETE
+    ):
+        if (changed := tape.selects("store", holder[key], step, value)) is not None:
+            holder[key] = changed
+            return
     if kind == "(" and len(path) == 1 == len(step) and type(step[0]) is Masked:
         path = ((kind, step := by_mask(holder[key], step)),)
     into_lazy = kind == "(" and isinstance(holder[key], Lazy) and not holder[key].pinned

@@ -16,7 +16,7 @@ from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import Function
 from mgpu_kernel.runtime.messages import inconsistent_dimensions
 from mgpu_kernel.runtime.primitives.eager_or_lazy import Array, as_type, operand, require_real
-from mgpu_kernel.runtime.primitives.masked import Masked
+from mgpu_kernel.runtime.primitives.masked import Masked, selected
 from mgpu_kernel.runtime.strings import to_strings
 from mgpu_kernel.runtime.values import (
     EMPTY,
@@ -57,6 +57,8 @@ def concatenate(axis: int, parts: Sequence[Value], brackets: bool = False) -> Va
         return "".join(parts)
     if kinds == _CELL and axis == 1 and all(part.data.shape == (1, part.data.size) for part in parts):
         return Cell(np.concatenate([part.data for part in parts], 1))
+    if kinds == {Masked} and (joined := selected("join", axis, parts)) is not None:
+        return joined
     if brackets and not kinds <= _COMMON and (method := _own_method(axis, parts)) is not None:
         return method.one(*parts)
     if Cell in kinds and _cells_win(parts, kinds):

@@ -17,7 +17,7 @@ from mgpu_kernel.runtime import context, lazy_indexing, small_indexing, subscrip
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import AnonymousHandle, FunctionHandle, NamedHandle, Ref, too_many_outputs
 from mgpu_kernel.runtime.messages import several_results
-from mgpu_kernel.runtime.primitives.masked import Masked, by_mask
+from mgpu_kernel.runtime.primitives.masked import Masked, by_mask, selected
 from mgpu_kernel.runtime.primitives.views import detach
 from mgpu_kernel.runtime.values import (
     Boxed,
@@ -115,6 +115,10 @@ def index(base: Value, args: Sequence[Value]) -> Value:
     """`base(args)` for an array of any class."""
     if not args:
         return base
+    if (tape := context.active.engine.tape) is not None and (
+        part := tape.selects("read", base, args)
+    ) is not None:
+        return part
     if type(args[0]) is Masked:
         args = by_mask(base, args)
     if type(base) is np.ndarray:
@@ -481,6 +485,8 @@ def end_of(*candidates: tuple[Value, int, int]) -> Value:
             return float(len(base) if type(base) is str else base.data.size)
         if isinstance(base, Object) and (own := base.end(position, count)) is not None:
             return own
+        if type(base) is Masked and (extent := selected("end", base, position, count)) is not None:
+            return extent
         if type(base) is not Ref and not isinstance(base, FunctionHandle):
             shape = shape_of(base)
             return float(

@@ -150,7 +150,7 @@ def _at_places(full: Lazy, mask: Lazy) -> Value:
 
 
 @dataclass(frozen=True)
-class _Compactor:
+class Compactor:
     """Makes `x(mask)` of a `Masked`, in the shape that these give. Equal ones make equal shapes."""
 
     source: Shape
@@ -158,8 +158,10 @@ class _Compactor:
 
     def __call__(self, full: Lazy, mask: Lazy) -> Lazy:
         column = _chosen(full, mask)
-        shape = subscripts.linear_shape(self.source, subscripts.found_shape(self.mask_shape, numel(column)))
-        return full.engine.lift(operand(prims.reshape(column, shape)))
+        return full.engine.lift(operand(prims.reshape(column, self.shape(numel(column)))))
+
+    def shape(self, count: int) -> Shape:
+        return subscripts.linear_shape(self.source, subscripts.found_shape(self.mask_shape, count))
 
 
 def _chosen(full: Lazy, mask: Lazy) -> Value:
@@ -180,7 +182,7 @@ def read(value: Value, args: Sequence[Value]) -> Value:
         engine = context.active.engine
         mask = engine.lift(operand(prims.reshape(args[0], x.shape)))
         mask = engine.alias(mask, None) if is_dlarray(mask) else mask
-        compact = _Compactor(x.shape, shape_of(args[0]))
+        compact = Compactor(x.shape, shape_of(args[0]))
         if is_dlarray(x):  # a slope that is not finite outside the mask must not reach the gradient
             return compact(x, mask)
         return Masked(engine.lift(x), mask, compact)
@@ -257,6 +259,11 @@ def _converted(target: Array, value: Array) -> tuple[Array, Array]:
     return as_type(target, dtype), as_type(value, dtype)
 
 
+def overlaid(target: Value, mask: Value, value: Value) -> Value:
+    """An array that takes another's elements under a mask."""
+    return m.select(mask, *reversed(_converted(operand(target), operand(value))))
+
+
 def write(target: Value, args: Sequence[Value], value: Value) -> Value | None:
     """The result of `target(args) = value`, or None if the target has to grow."""
     x = operand(target)
@@ -264,9 +271,9 @@ def write(target: Value, args: Sequence[Value], value: Value) -> Value | None:
         mask = operand(prims.reshape(args[0], x.shape))
         if isinstance(value, Masked) and value.is_under(value.engine.lift(mask)):
             with contextlib.suppress(MatlabError):  # what cannot be converted may lie outside the mask
-                return m.select(mask, *reversed(_converted(x, value.full)))
+                return overlaid(x, mask, value.full)
         if numel(value) == 1:
-            return m.select(mask, *reversed(_converted(x, operand(value))))
+            return overlaid(x, mask, value)
     result = _write_axes(target, args, value)
     return None if result is None else prims.pinned_as(_free_to_turn_real(result), [target, value, *args])
 
@@ -349,24 +356,6 @@ def _shaped(x: Array, shape: Shape) -> Array:
 
 def found(mask: Lazy) -> Masked:
     """`find(mask)`, which is not compacted for as long as it only indexes arrays of the mask's size."""
-    result = Masked(mask.engine.lift(prims.iota(mask.shape, mask)), mask, _Compactor(mask.shape, mask.shape))
+    result = Masked(mask.engine.lift(prims.iota(mask.shape, mask)), mask, Compactor(mask.shape, mask.shape))
     result.is_found = True
     return result
-
-
-def traced_selection(value: Value) -> Masked | None:
-    """A value that is still `x(mask)` at full size, in a loop being traced, where its count may vary."""
-    return value if type(value) is Masked and value.is_pending and value.mask.node.varies else None
-
-
-def count_of(selection: Masked) -> Value:
-    """Its number of elements, on the device. It is no gpuArray."""
-    return prims.reduce(
-        "sum", selection.engine.alias(selection.mask, None, pinned=False), range(len(selection.mask.shape))
-    )
-
-
-def sum_of(selection: Masked) -> Value:
-    return prims.reduce(
-        "sum", m.select(selection.mask, selection.full, 0.0), range(len(selection.mask.shape))
-    )

@@ -19,7 +19,7 @@ from mgpu_kernel.graph.operation import Rule
 from mgpu_kernel.graph.table import OPERATIONS
 from mgpu_kernel.runtime import context, dispatch, small_arrays, typed_scalars
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.primitives.masked import Masked
+from mgpu_kernel.runtime.primitives.masked import Masked, selected
 from mgpu_kernel.runtime.primitives.paired_transforms import real_part
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import Object, Value, dtype_of, is_integer, narrow, normalize, numel, shape_of
@@ -152,6 +152,8 @@ def mtimes(a: Value, b: Value) -> Value:
         return times(a, b) if _is_scalar(a) or _is_scalar(b) else dispatch.operate("mtimes", (a, b))
     if type(b) is float or _is_scalar(b) or _is_scalar(a):
         return times(a, b)
+    if Masked in (type(a), type(b)) and (result := selected("product", a, b)) is not None:
+        return result
     if dtype_of(a) is None or dtype_of(b) is None or numel(a) == 1 or numel(b) == 1:
         return times(a, b)
     if is_integer(a) or is_integer(b):
@@ -183,6 +185,8 @@ def mrdivide(a: Value, b: Value) -> Value:
 
 def mldivide(a: Value, b: Value) -> Value:
     if (result := _overloaded("mldivide", a, b)) is not None:
+        return result
+    if type(a) is Masked and (result := selected("solve", a, b)) is not None:
         return result
     return rdivide(b, a) if numel(a) == 1 else call_builtin("mldivide", a, b)
 
@@ -217,6 +221,8 @@ def transpose(a: Value) -> Value:
             return a.T if a.dtype is F64 else narrow(a.T)
     elif isinstance(a, Object):
         return dispatch.operate("transpose", (a,))
+    elif type(a) is Masked and (result := selected("rearrange", transpose, a)) is not None:
+        return result
     if len(shape_of(a)) > 2:
         raise MatlabError(
             "MATLAB:transpose:NDArray",
@@ -233,6 +239,8 @@ def ctranspose(a: Value) -> Value:
         if a.dtype is C128:
             return narrow(a.conj().T)
     if isinstance(a, Object) and (result := _overloaded("ctranspose", a)) is not None:
+        return result
+    if type(a) is Masked and (result := selected("rearrange", ctranspose, a)) is not None:
         return result
     dtype = dtype_of(a)
     return transpose(conj(a) if dtype is not None and dtype.kind == "c" else a)

@@ -50,6 +50,9 @@ _AT_HAND = _NORMAL | {complex, np.ndarray, Cell, StructArray, StringArray}
 _ANY_NUMBER = 1 << 30
 
 
+_is_lazy = Lazy.__instancecheck__
+
+
 def _input_counts(function: Callable[..., Any]) -> tuple[int, int]:
     """The fewest and the most positional arguments that a function takes."""
     code = function.__code__
@@ -95,7 +98,7 @@ class Builtin(Function):
         """`call` for one result, with less work where no argument is lazy."""
         for arg in args:
             if type(arg) not in _AT_HAND:
-                if Lazy in map(type, args) or (isinstance(arg, Object) and arg.pinned):
+                if any(map(_is_lazy, args)) or (isinstance(arg, Object) and arg.pinned):
                     return self.call(args, 1)[0]
                 if (method := self.for_arguments(args)) is not self:
                     return method.one(*args)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mgpu_kernel.compiler.leaves import hides_arrays, holds_objects, leaves_of, map_leaves, outline_of
+from mgpu_kernel.compiler.traces.selection_calls import SelectionCalls
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.replay.trace import Trace
 from mgpu_kernel.errors import MatlabError
@@ -25,6 +26,7 @@ from mgpu_kernel.runtime.values import Value, gather, is_dlarray, to_array
 if TYPE_CHECKING:
     from mgpu_kernel.compiler.array_loops import Lessons
 
+_FEW = 8  # numbers
 _MOST_READ = 1 << 18  # elements; to fetch more on every trip takes longer than to interpret the trip
 
 Work = Callable[[Sequence[Value]], Sequence[Value]]
@@ -108,6 +110,7 @@ class DetouringTrace(Trace):
         self.lessons = lessons
         self._reads: Counter[Any] = Counter()
         self._has_parted = False
+        self._selections = SelectionCalls(self, self.engine)
         self._entered: list[tuple[int, Any]] = []  # the draws, at each builtin that can be left
 
     def _draws(self) -> tuple[int, Any]:
@@ -126,20 +129,35 @@ class DetouringTrace(Trace):
                 raise _NeedsHost
         super().read(node, array, why)
 
-    def _has_moved(self, node: Node, array: np.ndarray) -> bool:
+    def selects(self, operation: str, *operands: Any) -> Any:
+        return getattr(self._selections, operation)(*operands)
+
+    def moves(self, value: Any) -> bool:
+        if not (
+            type(value) is Lazy and value.node.varies and value.node.labels is None and value.size <= _FEW
+        ):
+            return False
+        if self.engine.speculation is not None:
+            return False
+        self.engine.compute([value.node.root])
+        return self._has_moved(value.node, self.engine.residence.peek(value.node.root), is_read=False)
+
+    def _has_moved(self, node: Node, array: np.ndarray, *, is_read: bool = True) -> bool:
         """Whether an earlier trace read another number here. A condition that has changed is only noted."""
         if (site := self.engine.locate()) is None:
             return False
-        self._reads[site.statement, site.instruction] += 1
-        place = (site.statement, site.instruction, self._reads[site.statement, site.instruction])
+        self._reads[where := (site.statement, site.instruction, is_read)] += 1
+        place = (*where, self._reads[where])
         if self.lessons.numbers.setdefault(place, array.tobytes()) == array.tobytes():
             return False
         self.lessons.numbers[place] = b"" if node.dtype != BOOL else array.tobytes()
-        if not self._has_parted and (node.dtype == BOOL or not self._entered):
+        if is_read and not self._has_parted and (node.dtype == BOOL or not self._entered):
             self.lessons.parting, self._has_parted = site.label, True
         return node.dtype != BOOL
 
     def call(self, builtin: Builtin, args: Sequence[Value], nargout: int) -> Sequence[Value] | None:
+        if (results := self._selections.call(builtin, args, nargout)) is not None:
+            return results
         if not self._can_detour(args):
             return None
         guards, detours = len(self.guards), len(self.detours)

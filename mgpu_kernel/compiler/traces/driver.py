@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from mgpu_kernel.backends.gpu.capabilities import Unfit
 from mgpu_kernel.compiler import loops
-from mgpu_kernel.compiler.leaves import LEAST_TRACED, leaves_of
+from mgpu_kernel.compiler.leaves import LEAST_TRACED, leaves_of, outline_of
 from mgpu_kernel.compiler.traces.handles import carrying
-from mgpu_kernel.compiler.traces.holdings import Holdings, Snapshot
+from mgpu_kernel.compiler.traces.holdings import SUPPLY, Holdings, Snapshot
 from mgpu_kernel.compiler.traces.kept import KeptReplays
 from mgpu_kernel.compiler.traces.log import FailedReport
 from mgpu_kernel.compiler.traces.replay import Replay
@@ -25,11 +25,12 @@ if TYPE_CHECKING:
     from mgpu_kernel.compiler.loops import LoopSite, Trips
 
 _WORTHWHILE_RUN = 4  # trips between two that are interpreted
-_COST_OF_A_MISS, _MOST_CREDIT = 1.5, 12  # in trips that are replayed on a GPU
+_COST_OF_A_MISS, _MOST_CREDIT = 1.5, 24  # in trips that are replayed on a GPU
 _MOST_PATHS = 4
 _MOST_BRANCH_TRACES = 6  # in one run of a loop
 _FEWEST_RETURNS = 4  # that a rare path must be expected to make, to be traced
 _MOST_RETRACES = 2
+_MOST_SUPPLIES = 3
 _MOST_KEPT_BYTES = 1 << 28  # of a state that is kept in case a report fails
 _KEPT_BYTES_A_SECOND = 1e8  # each snapshot costs a copy, so a large one serves many slices
 
@@ -50,10 +51,11 @@ class _Driver:
         self.done: float = done
         self.replays: list[Replay] = []
         self._streak = 0  # trips replayed since the last that was interpreted
-        self._credit = 0.0  # in trips
+        self._credit = _MOST_CREDIT / 2  # in trips
         self._last_miss = -math.inf  # the last trip that no replay had the path of
         self._branch_traces = 0
         self._traces = 0  # of the main path, since a worthwhile run
+        self._supplies = 0
         self._is_refused = False
         self._behind: Replay | None = None  # the last to run, if it has left variables unassigned
         self._snapshots: dict[int, Snapshot] = {}  # by trip; only replays have run since
@@ -118,22 +120,27 @@ class _Driver:
         ran, replay = self._replay()
         if replay is not None and ran and not replay.has_failed:
             return
-        is_short, self._behind, self._snapshots = self._is_short(), None, {}
+        self._behind, self._snapshots = None, {}
         if replay is None and (not self.replays or self._is_worth_a_branch()):
             yield from self._trace()
             return
-        self._streak = 0
+        is_poor, self._streak = self._is_poor(replay), 0
         yield self._value(self.done)
         self.done += 1
-        if is_short and (replay is None or replay.has_failed):
+        if is_poor and (replay is None or replay.has_failed):
             self.replays = [each for each in self.replays if each is not replay]
             self._fail(self._divergence, may_be_inputs=replay is None)
 
-    def _is_short(self) -> bool:
-        """Whether too few trips were replayed before one that is not. On a GPU, long runs make up for short ones."""
-        self._credit = min(self._credit + self._streak, _MOST_CREDIT) - _COST_OF_A_MISS
-        self._credit, has_paid = max(self._credit, 0), self._credit >= 0 and context.active.engine.uses_gpu()
-        return self._streak < _WORTHWHILE_RUN and not has_paid
+    def _is_poor(self, replay: Replay | None) -> bool:
+        """Whether too few trips are replayed for each that is not.
+
+        On a GPU an interpreted trip is dear, so long runs make up for short ones, and there is credit to start with.
+        """
+        self._credit = min(self._credit - _COST_OF_A_MISS, _MOST_CREDIT)
+        is_untried = replay is not None and replay.has_failed and replay.trips_run < 2
+        is_patient = self._credit >= 0 and not is_untried and context.active.engine.uses_gpu()
+        self._credit = max(self._credit, 0)
+        return self._streak < _WORTHWHILE_RUN and not is_patient
 
     def _replay(self) -> tuple[int, Replay | None]:
         """Run a slice by the replay that has the path of the next trip, if one has."""
@@ -157,7 +164,11 @@ class _Driver:
             if ran and len(self._snapshots) > 1:
                 del self._snapshots[min(self._snapshots)]
             if ran is not None:
-                self.done, self._streak = self.done + ran, self._streak + ran
+                self.done, self._streak, self._credit = (
+                    self.done + ran,
+                    self._streak + ran,
+                    self._credit + ran,
+                )
                 if self._streak >= _WORTHWHILE_RUN:
                     self.loop.failures = self._traces = 0
                 return ran, replay
@@ -210,15 +221,24 @@ class _Driver:
     def _is_worth_a_branch(self) -> bool:
         """Whether to trace a trip that no replay has the path of."""
         period, self._last_miss = self.done - self._last_miss, self.done
-        if period == 1:  # the loop has moved on to another path
-            self.replays = []
+        has_room = len(self.replays) < _MOST_PATHS and self._branch_traces < _MOST_BRANCH_TRACES
+        if period == 1 and not (has_room and context.active.engine.uses_gpu() and self.replays[0].trips_run):
+            self.replays = []  # the loop has moved on to another path
             return True
         self._branch_traces += 1 if period < math.inf else 0
         is_frequent = self.trips.total - self.done > _FEWEST_RETURNS * period
-        return is_frequent and len(self.replays) < _MOST_PATHS and self._branch_traces <= _MOST_BRANCH_TRACES
+        return is_frequent and has_room
+
+    def _is_new_supply(self, before: Value | None) -> bool:
+        """Whether a trip has had random numbers made for later ones. That is an effect, but no fault of the loop."""
+        now = self.holdings.get(SUPPLY)
+        if now is None or outline_of(now) == outline_of(before) or self._supplies == _MOST_SUPPLIES:
+            return False
+        self._supplies += 1
+        return True
 
     def _trace(self) -> Generator[Value, None, None]:
-        is_branch = bool(self.replays)
+        is_branch, supply = bool(self.replays), self.holdings.get(SUPPLY)
         outcome: Replay | str | None = None
         for _ in range(_MOST_RETRACES + 1):
             traced = TracedTrip()
@@ -236,6 +256,8 @@ class _Driver:
         elif outcome is not None:
             self.done, self._streak = self.done + 1, 0
         if is_branch:
+            return
+        if isinstance(outcome, str) and self._is_new_supply(supply):
             return
         if isinstance(outcome, Replay):
             self._traces += 1

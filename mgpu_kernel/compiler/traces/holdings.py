@@ -10,6 +10,7 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.growing_vectors import History, ordinary
 from mgpu_kernel.runtime.objects.instances import Instance
+from mgpu_kernel.runtime.primitives.masked import Parts
 from mgpu_kernel.runtime.values import Value, numel
 
 GLOBAL = "global "  # before the name of a global that the frame does not declare
@@ -51,7 +52,9 @@ class Holdings:
         return history
 
     def set_state(self, name: str, value: Value) -> None:
-        self.set(name, vector := ordinary(value))
+        self.set(
+            name, vector := value.joined(context.active.engine) if type(value) is Parts else ordinary(value)
+        )
         if type(value) is History:
             self._histories[name] = (vector, value)
 

@@ -100,6 +100,7 @@ class Replay:
         self._meanings, self._generation = catalog.meanings(), catalog.generation
         self.steppers = Steppers(self.engine, body, self.is_hot)
         self.has_failed = False  # whether its last slice ended at a guard on the device
+        self.trips_run = 0
         self.reached = 0  # the trip after the last that it ran
 
     @property
@@ -276,7 +277,7 @@ class Replay:
                 )
             engine.stream += ran * body.draws
             self.has_failed = ran < len(rows) and bool(body.checks)
-            self.reached = done + ran
+            self.reached, self.trips_run = done + ran, self.trips_run + ran
             if ran and isinstance(self.site.loop, tree.For):
                 holdings.set(self.site.loop.variable, trips.start + (done + ran - 1) * trips.step)
             self._record(stepper, line, done, ran, began)

@@ -29,7 +29,7 @@ from mgpu_kernel.graph.nodes import Node
 from mgpu_kernel.interrupts import uninterrupted
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.growing_vectors import History, ordinary
-from mgpu_kernel.runtime.primitives.masked import Masked
+from mgpu_kernel.runtime.primitives.masked import Masked, Parts
 from mgpu_kernel.runtime.values import Value, dtype_of, normalize, numel, to_array
 
 if TYPE_CHECKING:
@@ -261,6 +261,10 @@ class TracedTrip:
         changed = {name for name in ends if ends[name] is not self.starts[name]}
         needed = {name for name in ends if changes_late(self.starts[name], redone[name], ends[name])}
         needed |= set() if may_skip is None else changed - set(may_skip)
+        ends = {
+            name: Parts(x) if name in self.temporaries and type(x) is Masked and x.is_pending else x
+            for name, x in ends.items()
+        }
         if any(holds_objects(outline_of(ends[name])) for name in needed & self.temporaries):
             return "It makes a handle or an object after a condition on the device."
         slots |= self._slots(

@@ -11,9 +11,7 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import Shape
 from mgpu_kernel.library.arrays.defining import described
-from mgpu_kernel.runtime import lazy_indexing
 from mgpu_kernel.runtime.arguments import parse_ints
-from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.registry import shortcut, topic
 from mgpu_kernel.runtime.subscripts import indexed_extents
 from mgpu_kernel.runtime.values import Cell, StructArray, Value, dtype_of, is_char, numel, shape_of
@@ -74,12 +72,6 @@ def _define(name: str, answer: Callable[[Shape], Value], meaning: str, example: 
     @builtin(name, lazy=True)
     @described(f"{name}(A) is {meaning}.", example)
     def general(x: Value) -> Value:
-        if (
-            name in ("numel", "length", "isempty")
-            and (chosen := lazy_indexing.traced_selection(x)) is not None
-        ):
-            count = lazy_indexing.count_of(chosen)
-            return m.eq(count, 0.0) if name == "isempty" else count
         return answer(shape_of(x))
 
     @shortcut(name)

@@ -3,11 +3,13 @@
 The host's generator is moved along after each of them, so it is always where the user's draws have left it. After
 draws of its own, its next number is looked for in the block. A loop carries the block and its place in it, and so
 can be replayed.
+
+A uniform number takes a pair of words, and a normal one now and then several. So a block for both kinds counts in
+pairs, and a normal draw from it must start at a pair where one of its own normals does, as nearly all do.
 """
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +21,7 @@ from mgpu_kernel.backends.gpu.kernels.twister import STRETCH
 from mgpu_kernel.engine.execute import Execution
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.schedule import schedule
-from mgpu_kernel.graph.nodes import BOOL, F64, I32, U32, Node, Shape, data, scalar
+from mgpu_kernel.graph.nodes import BOOL, F64, I32, U32, Node, data, scalar
 from mgpu_kernel.graph.twister import STATE
 from mgpu_kernel.library.random.streams import Streams
 from mgpu_kernel.library.random.twister import Twister
@@ -27,12 +29,13 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.primitives.eager_or_lazy import apply, operand
-from mgpu_kernel.runtime.values import Value
+from mgpu_kernel.runtime.values import Value, normalize, numel, shape_of
 
 _WORTH_COMPILING = 1 << 23  # numbers that a run has drawn on the host
 _WORTH_A_BLOCK = 1 << 19  # numbers in one draw, where it may be the block's only one
 _FEW_DRAWS, _MANY_DRAWS = 4, 256  # in a block
 _SMALLEST, _LARGEST = 1 << 20, 1 << 26  # numbers in a block for many draws
+_BOTH = "both"
 _NEAR = 1 << 17  # numbers that the host may have drawn for itself
 _BYTES_A_NUMBER = 256  # of a card's memory: a block takes an eighth of it while it is made
 _SPARE_SHARE, _SPARE_PAIRS = 1.03, 2000  # a normal takes 1.022 pairs on average
@@ -44,7 +47,7 @@ class _Block(NamedTuple):
     source: tuple[Twister, str, bool]
     words: Node  # those of the state that it began from, and all after them
     first: int  # its first word among them
-    pairs: Node | None  # at which each normal begins, from 1
+    pairs: Node | None  # at which each normal begins, from 1, if it has no other numbers
     joined: tuple[int, np.ndarray]  # where the host last joined it: the numbers used, and the host's state
 
     @property
@@ -73,6 +76,8 @@ class Ahead:
         self._left_at = (-1, b"")  # the numbers used, and the host's state there
         self._drawn = 0
         self._was_wasted = False
+        self._last_size = 0
+        self._both = 0  # the size of blocks for both kinds, once draws have taken turns
 
     def get(self) -> Value | None:
         block = self._block
@@ -108,29 +113,38 @@ class Ahead:
         self._state = state if block else None
         if type(state) is dict and block is not None:
             used = state["used"]
-            used = int(used.engine.residence.peek(used.node.root).item() if isinstance(used, Lazy) else used)
+            if isinstance(used, Lazy):
+                used.engine.compute([used.node.root])
+                used, varies = used.engine.residence.peek(used.node.root).item(), used.node.varies
+                self._state = state if varies else state | {"used": used}
+            used = int(used)
             if used != self._left_at[0]:
                 _move_to(block, used)
                 self._left_at = (used, block.twister.get_state().tobytes())
 
-    def draw(self, kind: str, shape: Shape) -> Value | None:
-        """None leaves the draw to the host."""
-        active, state, count = context.active, self.get(), math.prod(shape)
-        if state is not None and not (self._block and self._block.kind == kind):
-            state = None
-        if state is None or not prims.truth(m.le(state["used"], float(state["numbers"].size - count))):
+    def draw(self, kind: str, places: Value, count: Value) -> Value | None:
+        """So many numbers, at some places among them. None leaves the draw to the host."""
+        active, state, most = context.active, self.get(), numel(places)
+        if state is not None and state["kind"] not in (kind, _BOTH):
+            streams = active.state(Streams)
+            is_one_stream = streams.source("uniform") is streams.source("normal")
+            self._both, state = self._last_size if is_one_stream else 0, None
+        if state is None or (first := _first(state, kind, count)) is None:
             is_traced = active.engine.tape is not None
             active.effects += 1
             self._drop()
-            size, self._drawn = self._size(count, is_traced), self._drawn + count
-            if not size or not (state := self._begin(kind, size)):
+            size, self._drawn = self._size(most, is_traced), self._drawn + most
+            self._both = self._both and max(self._both, size)
+            if not size or not (state := self._begin(_BOTH if self._both else kind, self._both or size)):
                 return None
+            first, self._last_size = 0.0, size
         elif not isinstance(state["used"], Lazy):
             active.effects += 1
-        numbers, places = state["numbers"], m.plus(prims.iota(shape), state["used"])
-        result = apply("gather", [numbers, operand(places)], shape, F64, numbers.size)
+        is_mixed = state["kind"] == _BOTH and kind == "normal"
+        result = _at(state["normals" if is_mixed else "numbers"], m.plus(places, first))
         result.node.bounds = (0.0, 1.0) if kind == "uniform" else result.node.bounds
-        self.set(state | {"used": m.plus(state["used"], float(count))})
+        used = m.plus(first, count)
+        self.set(state | {"used": m.minus(_number(state["pairs"], used), 1.0) if is_mixed else used})
         return result
 
     def _size(self, count: int, is_traced: bool) -> int:
@@ -148,26 +162,58 @@ class Ahead:
         engine, streams = context.active.engine, context.active.state(Streams)
         twister = streams.source(kind)
         start = twister.get_state()
+        size += kind == _BOTH  # so that the start of the normal after the last is known
         count = size if kind == "uniform" else int(size * _SPARE_SHARE) + _SPARE_PAIRS
         length = STATE + -(-(2 * (count + LONGEST) + STATE) // STRETCH) * STRETCH
         words = Node("twister", (data(start[:STATE, None]),), (length, 1), U32)
         sources = (words, scalar(int(start[-1]), I32), data(twister.tables[:, None]))
-        numbers, pairs = Node("twisted", sources, (count, 1), F64, (kind,)), None
-        made = [words, numbers]
-        if kind == "normal":
-            begins = Node("map", (numbers,), numbers.shape, BOOL, ("isfinite",))
-            pairs = Node("compress", (Node("iota", (), numbers.shape, I32), begins), (size, 1), I32)
-            made += [pairs, numbers := Node("compress", (numbers, begins), (size, 1), F64)]
-        for node, name in zip(made, ("twister_words", "draws", "pairs", "normals"), strict=False):
-            node.site, node.name = engine.locate(), name
+        made = {"words": words}
+        if kind != "normal":
+            made["numbers"] = Node("twisted", sources, (count, 1), F64, ("uniform",))
+        if kind != "uniform":
+            made["draws"] = draws = Node("twisted", sources, (count, 1), F64, ("normal",))
+            begins = Node("map", (draws,), draws.shape, BOOL, ("isfinite",))
+            made["pairs"] = Node("compress", (Node("iota", (), draws.shape, I32), begins), (size, 1), I32)
+            made["normals" if kind == _BOTH else "numbers"] = Node(
+                "compress", (draws, begins), (size, 1), F64
+            )
+        if kind == _BOTH:
+            made["ranks"] = Node(
+                "scan", (Node("cast", (begins,), draws.shape, F64),), draws.shape, F64, ("sum", 0, False)
+            )
+        for name, node in made.items():
+            node.site, node.name = engine.locate(), f"twister_{name}"
+        targets = list(made.values())
         try:
-            Execution(engine, made, "").run_on_gpu(schedule(made, engine.target(gpu=True)))
+            Execution(engine, targets, "").run_on_gpu(schedule(targets, engine.target(gpu=True)))
         except Unfit:
             return None
+        pairs = made["pairs"] if kind == "normal" else None
         self._block = _Block(streams, kind, _source(streams, kind), words, int(start[-1]), pairs, (0, start))
         self._left_at = (0, start.tobytes())
         engine.supply = self
-        return {"kind": kind, "numbers": Lazy(engine, numbers), "used": 0.0}
+        carried = ("numbers", "normals", "pairs", "ranks") if kind == _BOTH else ("numbers",)
+        return {"kind": kind, "used": 0.0} | {name: Lazy(engine, made[name]) for name in carried}
+
+
+def _at(table: Lazy, places: Value) -> Lazy:
+    return apply("gather", [table, operand(places)], shape_of(places), table.dtype, table.size)
+
+
+def _number(table: Lazy, before: Value) -> Value:
+    """The element that has so many before it."""
+    return prims.cast(normalize(_at(table, m.plus(before, 1.0))), F64)
+
+
+def _first(state: dict[str, Value], kind: str, count: Value) -> Value | None:
+    """How many of a block's numbers of one kind come before a draw, if the block has that draw."""
+    used, room = state["used"], m.max(count, 1.0)
+    if state["kind"] != _BOTH or kind == "uniform":
+        return used if prims.truth(m.le(m.plus(used, room), float(state["numbers"].size))) else None
+    normals = float(state["normals"].size)
+    first = m.minus(m.min(_number(state["ranks"], m.min(used, state["ranks"].size - 1.0)), normals), 1.0)
+    starts = m.eq(_number(state["pairs"], first), m.plus(used, 1.0))
+    return first if prims.truth(m.and_(starts, m.lt(m.plus(first, room), normals))) else None
 
 
 def _move_to(block: _Block, used: int) -> None:

@@ -12,8 +12,8 @@ from mgpu_kernel.graph.nodes import F32, F64, Shape, trim
 from mgpu_kernel.library.random.twister import Twister
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
-from mgpu_kernel.runtime.primitives.eager_or_lazy import check_fits
-from mgpu_kernel.runtime.values import Value, normalize, to_float
+from mgpu_kernel.runtime.primitives.eager_or_lazy import apply, check_fits, operand
+from mgpu_kernel.runtime.values import Value, normalize, numel, shape_of, to_float, to_int
 
 LARGEST_HOST_DRAW = 1 << 16  # while the user has not seeded
 _LEAST_ON_A_GPU = 1 << 15
@@ -82,22 +82,43 @@ def suits_a_gpu(count: int) -> bool:
     return "shader-f64" in capabilities.features and not capabilities.single
 
 
-def _on_gpu(kind: str, shape: Shape, dtype: np.dtype) -> Value | None:
+def _on_gpu(kind: str, places: Value, count: Value, dtype: np.dtype) -> Value | None:
     from mgpu_kernel.library.random.ahead import Ahead
 
-    values = context.active.state(Ahead).draw(kind, trim(shape))
+    values = context.active.state(Ahead).draw(kind, places, count)
     if values is None or dtype != F32:
         return values
     rounded = prims.cast(values, F32)
     return prims.m.min(rounded, float(_LARGEST_SINGLE_BELOW_ONE)) if kind == "uniform" else rounded
 
 
+def _spread(kind: str, places: Value, count: Value, dtype: np.dtype, pinned: bool) -> Value:
+    """So many numbers, of which each element takes one. Only the device need know how many."""
+    streams, size = context.active.state(Streams), numel(places)
+    fewest = LARGEST_HOST_DRAW if streams.uses_host(1, pinned) else 0
+    if not streams.uses_host(size, pinned) and prims.truth(prims.m.gt(count, float(fewest))):
+        numbers = prims.random(kind, (size, 1), dtype, pinned)
+    elif fewest and suits_a_gpu(size) and (ahead := _on_gpu(kind, places, count, dtype)) is not None:
+        return ahead
+    else:
+        size = to_int(count)
+        numbers = draw(kind, (size, 1), dtype, pinned) if size else prims.pin(0.0) if pinned else 0.0
+    numbers = operand(prims.cast(numbers, dtype))
+    return normalize(apply("gather", [numbers, operand(places)], shape_of(places), dtype, numbers.size))
+
+
 def draw(kind: str, shape: Shape, dtype: np.dtype = F64, pinned: bool = False) -> Value:
     """A "uniform" or "normal" array."""
     count = math.prod(shape)
+    if (tape := context.active.engine.tape) is not None and (chosen := tape.chosen) is not None:
+        tape.chosen = None
+        return _spread(kind, *chosen, dtype, pinned)
     if not context.active.state(Streams).uses_host(count, pinned):
         return prims.random(kind, shape, dtype, pinned)
-    if suits_a_gpu(count) and (ahead := _on_gpu(kind, shape, dtype)) is not None:
+    if (
+        suits_a_gpu(count)
+        and (ahead := _on_gpu(kind, prims.iota(trim(shape)), float(count), dtype)) is not None
+    ):
         return ahead
     if count > LARGEST_HOST_DRAW:
         check_fits(shape, F64)

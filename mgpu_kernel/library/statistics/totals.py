@@ -23,7 +23,6 @@ from mgpu_kernel.library.statistics.reduction_arguments import (
     take_nan_flag,
     weights_for,
 )
-from mgpu_kernel.runtime import lazy_indexing
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_axis, take_flags, take_pairs
 from mgpu_kernel.runtime.primitives import is_small, m
@@ -89,8 +88,6 @@ def sum_(x: Value, *args: Value) -> Value:
     Example:
         assert(isequal(sum([1 2; 3 4]), [4 6]))
     """
-    if not args and (chosen := lazy_indexing.traced_selection(x)) is not None:
-        return lazy_indexing.sum_of(chosen)
     return _combine("sum", x, parse_reduction(x, args, *_CLASS_FLAGS))
 
 
@@ -111,8 +108,6 @@ def mean(x: Value, *args: Value) -> Value:
     Example:
         assert(isequal(mean([1 2; 3 4], 2), [1.5; 3.5]))
     """
-    if not args and (chosen := lazy_indexing.traced_selection(x)) is not None:
-        return m.rdivide(lazy_indexing.sum_of(chosen), lazy_indexing.count_of(chosen))
     rest, options = take_pairs(args, {"Weights": None})
     how, dtype = parse_reduction(x, rest, *_CLASS_FLAGS), numeric_type(x)
     x = prims.cast(x, F64) if "double" in how.flags else x

@@ -30,7 +30,7 @@ from mgpu_kernel.runtime.primitives.eager_or_lazy import (
     operand,
     require_real,
 )
-from mgpu_kernel.runtime.primitives.masked import Masked, common_mask
+from mgpu_kernel.runtime.primitives.masked import Masked, common_mask, selected
 from mgpu_kernel.runtime.strings import string_operator
 from mgpu_kernel.runtime.values import (
     CHAR,
@@ -83,21 +83,30 @@ def elementwise(name: str, *values: Value) -> Value:
             return direct
     elif name == "select" and dtype_of(values[0]) is BOOL and (direct := _at_once(name, values)) is not None:
         return direct
-    mask = None
+    mask, has_masked = None, False
     for value in values:
         if type(value) is not float and type(value) is not np.ndarray and type(value) is not Lazy:
             if isinstance(value, Masked):
-                mask = common_mask(values)
+                mask, has_masked = common_mask(values), True
             elif isinstance(value, Boxed | dict | Object):
                 return _for_other_classes(name, values)
     if mask is not None:
-        operands = [x.full if isinstance(x, Masked) else operand(x) for x in values]
-        # Elements outside the mask must neither decide that the rest are complex, nor cause an error.
-        if name not in ("max", "min") or all(x.dtype.kind != "c" for x in operands):
-            with contextlib.suppress(MatlabError):
-                return mask.over(_compute(OPERATIONS[name], operands, mask.mask))
+        operands = [x.full if isinstance(x, Masked) else x for x in values]
+        if (full := under_mask(name, operands, mask.mask)) is not None:
+            return mask.over(full)
+    elif has_masked and (result := selected("elementwise", name, values)) is not None:
+        return result
     result = _compute(OPERATIONS[name], [operand(value) for value in values])
     return result if name == "complex" else normalize(result)
+
+
+def under_mask(name: str, values: Sequence[Value], mask: Lazy) -> Array | None:
+    """An operation whose elements outside a mask neither make the rest complex nor cause an error, if that can be."""
+    operands = [operand(value) for value in values]
+    if name not in ("max", "min") or all(x.dtype.kind != "c" for x in operands):
+        with contextlib.suppress(MatlabError):
+            return _compute(OPERATIONS[name], operands, mask)
+    return None
 
 
 def _at_once(name: str, values: Sequence[Value]) -> Value:

@@ -78,7 +78,8 @@ def colon(start: Value, step: Value, stop: Value) -> Value:
     if method := dispatch.method_for("colon", (start, step, stop)):
         return method.one(start, stop) if type(step) is float and step == 1 else method.one(start, step, stop)
     if _is_moving_window(start, step, stop):
-        return m.plus(start, colon(0.0, step, to_float(m.minus(stop, start))))
+        steps = to_float(m.floor(m.rdivide(m.minus(stop, start), step)))
+        return m.plus(start, colon(0.0, step, steps * step))
     arrays = [to_numbers(value).real for value in (start, step, stop)]
     dtype = integer_type(arrays) or real_type(floating_type(*arrays))
     if is_char(start) and is_char(stop):
@@ -103,11 +104,14 @@ def colon(start: Value, step: Value, stop: Value) -> Value:
 
 def _is_moving_window(start: Value, step: Value, stop: Value) -> bool:
     """Whether this is like `k + 1 : k + n` in a loop being traced, which need assume only its length."""
-    if type(step) is not float or not step.is_integer():
+    if type(step) is not float or not step.is_integer() or not step or type(start) is not Lazy:
         return False
-    if not all(type(end) is Lazy and end.node.varies and end.size == 1 for end in (start, stop)):
+    ends = [start] if type(stop) is float else [start, stop]
+    if not all(type(end) is Lazy and end.node.varies and end.size == 1 for end in ends):
         return False
-    if not all(end.dtype == F64 and end.node.labels is None for end in (start, stop)):
+    if not all(end.dtype == F64 and end.node.labels is None for end in ends):
+        return False
+    if type(stop) is float and not (start.engine.tape is not None and start.engine.tape.moves(start)):
         return False
     return truth(m.and_(*(m.eq(m.minus(end, m.floor(end)), 0.0) for end in (start, stop))))
 

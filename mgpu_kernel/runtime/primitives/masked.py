@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
+from mgpu_kernel.engine.core import Engine
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import Node
+from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.values import Value, dtype_of, is_dlarray, numel
 
 
 class Masked(Lazy):
-    """The elements of `full` under `mask`. Asking for its node compacts it."""
+    """The elements of `full` under `mask`. Asking for its node compacts it.
 
-    __slots__ = ("_compact", "_result", "full", "is_found", "mask")
+    In a traced loop the mask may be a vector, which picks rows or columns: see `compiler/traces/selections.py`.
+    """
+
+    __slots__ = ("_result", "compact", "full", "is_found", "mask")
 
     def __init__(self, full: Lazy, mask: Lazy, compact: Callable[[Lazy, Lazy], Lazy]) -> None:
         self.engine = full.engine
         self.full, self.mask = full, mask
         self.reads, self.stays_complex = 0, False
-        self._compact = compact
+        self.compact = compact
         self.is_found = False  # whether it is `find(mask)`
         self._result: Lazy | None = None
         self.engine.deferred.add(self)
@@ -31,7 +37,7 @@ class Masked(Lazy):
     @property
     def node(self) -> Node:  # type: ignore[override]
         if self._result is None:
-            self._result = self._compact(self.full, self.mask)
+            self._result = self.compact(self.full, self.mask)
             self.engine.deferred.discard(self)
             del self.full, self.mask
         return self._result.node
@@ -50,10 +56,32 @@ class Masked(Lazy):
 
     def over(self, full: Value) -> Masked:
         """Other elements under the same mask."""
-        return Masked(self.engine.lift(full), self.mask, self._compact)
+        return Masked(self.engine.lift(full), self.mask, self.compact)
 
     def is_under(self, mask: Lazy) -> bool:
-        return self._result is None and _same_values(self.mask.node, mask.node)
+        return (
+            self._result is None and self.full.shape == mask.shape and same_values(self.mask.node, mask.node)
+        )
+
+
+class Parts:
+    """A pending `Masked` as two arrays, which a loop can carry."""
+
+    def __init__(self, value: Masked) -> None:
+        self.full: Value = value.full
+        self.mask: Value = value.mask
+        self._compact, self._is_found = value.compact, value.is_found
+
+    def joined(self, engine: Engine) -> Masked:
+        value = Masked(engine.lift(self.full), engine.lift(self.mask), self._compact)
+        value.is_found = self._is_found
+        return value
+
+
+def selected(operation: str, *operands: Any) -> Value | None:
+    """See `Tape.selects`."""
+    tape = context.active.engine.tape
+    return None if tape is None else tape.selects(operation, *operands)
 
 
 def by_mask(array: Value, args: Sequence[Value]) -> Sequence[Value]:
@@ -69,17 +97,17 @@ def _is_placeholder(node: Node) -> bool:
     return node.varies and not any(source.varies for source in node.inputs)
 
 
-def _same_values(a: Node, b: Node) -> bool:
+def same_values(a: Node, b: Node, depth: int = 8) -> bool:
     """Whether two nodes are the same formula, as when `x > 0` is written twice."""
     if a is b or _is_placeholder(a) or _is_placeholder(b):
         return a is b
     if a.host is not None and a.host is b.host:
         return True
-    if a.kind != b.kind or a.stored or b.stored or a.depth > 8 or a.kind == "data":
+    if a.kind != b.kind or a.stored or b.stored or not depth or a.kind == "data":
         return False
     if (a.attrs, a.shape, a.dtype, len(a.inputs)) != (b.attrs, b.shape, b.dtype, len(b.inputs)):
         return False
-    return all(map(_same_values, a.inputs, b.inputs))
+    return all(same_values(x, y, depth - 1) for x, y in zip(a.inputs, b.inputs, strict=True))
 
 
 def common_mask(values: Sequence[Value]) -> Masked | None:
@@ -89,7 +117,7 @@ def common_mask(values: Sequence[Value]) -> Masked | None:
         return None
     for value in values:
         if isinstance(value, Masked):
-            if not value.is_under(first.mask) or value._compact != first._compact:
+            if not value.is_under(first.mask) or value.compact != first.compact:
                 return None
             value = value.full
         elif numel(value) != 1 or is_dlarray(value):
