@@ -8,6 +8,7 @@ from tools.fuzz.grids import GridWriter
 from tools.fuzz.nests import NestWriter
 from tools.fuzz.observers import ObserverWriter
 from tools.fuzz.program import Program
+from tools.fuzz.selections import SelectionWriter
 from tools.fuzz.statements import GeneralWriter
 
 GRID_EVERY = 10  # the last of so many seeds gives a loop on a grid
@@ -16,15 +17,19 @@ FIRST_DRIFTING = 1_000_000  # seeds from here on give loops whose variables chan
 FIRST_NESTED = 2_000_000  # loops by element
 FIRST_WITH_EFFECTS = 3_000_000  # calls with effects in the middle of statements
 FIRST_ON_GRIDS = 3_500_000
+FIRST_SELECTING = 3_800_000  # masks whose counts change, and calls that need the host
 FIRST_MIXED = 4_000_000  # all kinds by turns
 _MIXTURE = (
-    *[GeneralWriter] * 11, GridWriter, ObserverWriter, *[DriftWriter] * 2, *[NestWriter] * 2, *[EffectsWriter] * 3,
+    *[GeneralWriter] * 10, SelectionWriter, GridWriter, ObserverWriter,
+    *[DriftWriter] * 2, *[NestWriter] * 2, *[EffectsWriter] * 3,
 )  # fmt: skip
 
 
 def generate(seed: int) -> Program:
     if seed >= FIRST_MIXED:
         return _MIXTURE[seed % len(_MIXTURE)](seed).program()
+    if seed >= FIRST_SELECTING:
+        return SelectionWriter(seed).program()
     if seed >= FIRST_ON_GRIDS:
         return GridWriter(seed).program()
     if seed >= FIRST_WITH_EFFECTS:

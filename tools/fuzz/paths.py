@@ -54,6 +54,7 @@ PATHS = {
     "replayed": Path({"device": "cpu", "loops": "always", "plan": "on"}),
     "mixed": Path({"device": "cpu", "loops": "always"}, 0.25, lazy_size=9),
     "lazy-large": Path({"device": "cpu", "loops": "never"}, 0.25, lazy_size=4, as_large=True),
+    "replayed-large": Path({"device": "cpu", "loops": "always"}, 0.25, lazy_size=4, as_large=True),
     "hot": Path({"device": "cpu"}, 0.25, as_large=True),
     "native-kernels": Path({"device": "cpu", "loops": "always"}, 0.02, lazy_size=2, native=True),
     "native-large": Path(

@@ -43,6 +43,7 @@ _LOWERED: dict[str, Any] = {
     "compiler.tiers._FEWEST_WEIGHED": 2,
     "compiler.regions.hot_function._SAMPLED_CALLS": 2,
     "compiler.regions.hot_loop._FIRST_SLICE": 2,
+    "compiler.traces.selections.Selections.suits_device": True,
     "compiler.traces.trip.LEAST_TRACED": 8,
     "compiler.traces.trip._HISTORY_ROOM": 2,
     "backends.cpu.blocks._BLOCK": 7,

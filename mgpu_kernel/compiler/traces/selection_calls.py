@@ -57,7 +57,7 @@ class SelectionCalls(Selections):
         if Masked in map(type, args):
             result = self._on_selections(name, run, args)
         elif name in _FILLERS or name in _DRAWS:
-            result = self._made(name, run, args) if self.engine.uses_gpu() else None
+            result = self._made(name, run, args) if self.suits_device else None
         elif name in ("nnz", "sum") and len(args) == 1 and _is_mask(x := args[0]):
             is_count = name == "nnz" or x.size == max(x.shape)
             result = prims.pinned_as(self.count(x), [x]) if is_count else None
@@ -69,6 +69,8 @@ class SelectionCalls(Selections):
         return [self.count(lines.mask), float(lines.width)][:: -1 if lines.axis else 1]
 
     def _size(self, lines: Lines, dims: Sequence[Value], nargout: int) -> Sequence[Value] | None:
+        if not lines.mask.node.varies:
+            return None
         extents = self._extents(lines)
         if not dims and nargout == 2:
             return extents

@@ -128,6 +128,11 @@ class Selections:
         self._both: dict[tuple[Node, Node], Node] = {}  # of two masks
         self.counted: dict[Node, Node] = {}  # the mask of each count
 
+    @property
+    def suits_device(self) -> bool:
+        """Whether to make selections of lines. A CPU does better on the few that are picked."""
+        return self.engine.uses_gpu()
+
     def count(self, mask: Lazy) -> Lazy:
         """How many it picks, on the device."""
         root = mask.node.root
@@ -183,7 +188,7 @@ class Selections:
     # Subscripts
 
     def read(self, base: Value, args: Sequence[Value]) -> Value | None:
-        if len(args) > 2 or not self.engine.uses_gpu() or self.engine.speculation is not None:
+        if len(args) > 2 or not self.suits_device or self.engine.speculation is not None:
             return None
         with contextlib.suppress(MatlabError):  # the same error then comes with the right sizes, or none does
             if lines := lines_of(base):
@@ -246,7 +251,7 @@ class Selections:
         return lines_under(Lazy(self.engine, self._both[key]), lines.axis, lines.full)
 
     def store(self, target: Value, args: Sequence[Value], value: Value) -> Value | None:
-        if not 0 < len(args) < 3 or not self.engine.uses_gpu() or self.engine.speculation is not None:
+        if not 0 < len(args) < 3 or not self.suits_device or self.engine.speculation is not None:
             return None
         with contextlib.suppress(MatlabError):
             if lines := lines_of(target):

@@ -18,7 +18,7 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_ints, parse_template, take_flags
 from mgpu_kernel.runtime.primitives import m
-from mgpu_kernel.runtime.registry import BUILTINS, shortcut, topic
+from mgpu_kernel.runtime.registry import BUILTINS, call_builtin, shortcut, topic
 from mgpu_kernel.runtime.values import Value, numel, to_array, to_float
 
 builtin = topic("Statistics", pure=True)
@@ -125,7 +125,13 @@ def _selection(population: int, count: int) -> Value:
     if count > LARGEST_HOST_DRAW or population > _LARGEST_ORDERED_POPULATION:
         generator = np.random.default_rng(int(to_float(draw("uniform", (1, 1))) * 2**53))
         return generator.choice(population, count, replace=False) + 1.0
-    uniforms = np.ravel(to_array(draw("uniform", (2 * count, 1)))).tolist()
+    return call_builtin("_selection_by", float(population), draw("uniform", (2 * count, 1)))
+
+
+@builtin("_selection_by")
+def selection_by(size: float, draws: Value) -> Value:
+    """A builtin of its own, so that a replayed loop can call it on the numbers that it draws."""
+    population, count, uniforms = int(size), numel(draws) // 2, np.ravel(to_array(draws)).tolist()
     chosen, last = [0] * count, 0
     for done in range(count):
         last += 1 + _skip(population - last, count - done, 1 - uniforms[2 * done])
@@ -190,7 +196,7 @@ def _one_integer(limit: Value = None, *args: Value) -> Value | None:
 def _small_permutation(count: Value) -> Value | None:
     if type(count) is not float or not (1 < count <= LARGEST_HOST_DRAW and count.is_integer()):
         return None
-    if not context.active.state(Streams).uses_host(1):
+    if not context.active.state(Streams).uses_host(1) or suits_a_gpu(1):
         return None
     return host_stream().uniform(int(count)).argsort(kind="stable")[None] + 1.0
 

@@ -95,14 +95,15 @@ def _on_gpu(kind: str, places: Value, count: Value, dtype: np.dtype) -> Value | 
 def _spread(kind: str, places: Value, count: Value, dtype: np.dtype, pinned: bool) -> Value:
     """So many numbers, of which each element takes one. Only the device need know how many."""
     streams, size = context.active.state(Streams), numel(places)
-    fewest = LARGEST_HOST_DRAW if streams.uses_host(1, pinned) else 0
-    if not streams.uses_host(size, pinned) and prims.truth(prims.m.gt(count, float(fewest))):
+    is_large = not streams.uses_host(size, pinned)
+    if not streams.uses_host(1, pinned) or (
+        is_large and prims.truth(prims.m.gt(count, float(LARGEST_HOST_DRAW)))
+    ):
         numbers = prims.random(kind, (size, 1), dtype, pinned)
-    elif fewest and suits_a_gpu(size) and (ahead := _on_gpu(kind, places, count, dtype)) is not None:
+    elif suits_a_gpu(size) and (ahead := _on_gpu(kind, places, count, dtype)) is not None:
         return ahead
     else:
-        size = to_int(count)
-        numbers = draw(kind, (size, 1), dtype, pinned) if size else prims.pin(0.0) if pinned else 0.0
+        numbers = draw(kind, (size, 1), dtype) if (size := to_int(count)) else 0.0
     numbers = operand(prims.cast(numbers, dtype))
     return normalize(apply("gather", [numbers, operand(places)], shape_of(places), dtype, numbers.size))
 
