@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Generator
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from mgpu_kernel.compiler.element_loops import ElementLoop
 from mgpu_kernel.compiler.leaves import LEAST_TRACED
 from mgpu_kernel.compiler.loops import Demand, LoopSite, Trips
+from mgpu_kernel.compiler.traces.lessons import Lessons
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.frames import Frame
@@ -24,26 +23,6 @@ _MOST_FAILURES = 4
 _REPLAYED_TRIP_SECONDS = 1e-5  # about the least on a GPU
 _TRACE_SECONDS = 0.01
 _HOT_SECONDS = 0.1  # after which a loop over arrays too small for the graph is traced all the same
-
-
-@dataclass
-class Lessons:
-    """What earlier traces of a loop have shown. An array is known by its variable and its number in that."""
-
-    growing: set[str] = field(default_factory=set)  # variables whose size changes from trip to trip
-    outside: set[str] = field(default_factory=set)  # globals that its functions change
-    constant: set[tuple[str, int]] = field(default_factory=set)  # arrays in its structs that trips only read
-    changing: set[tuple[str, int]] = field(default_factory=set)  # those that some other trip has changed
-    inputs: set[str] = field(default_factory=set)  # variables that it only reads, and that differ by run
-    fixed: set[str] = field(default_factory=set)  # those whose values a trace has to know after all
-    numbers: dict[Any, bytes] = field(default_factory=dict)  # that trips read, by place; empty if they move
-    parting: str = ""  # the statement at which two traces last went different ways
-    # Its trip without its reports, by what that assumes.
-    reporting: dict[Any, Any] = field(default_factory=dict)
-
-    @property
-    def count(self) -> int:
-        return len(self.growing) + len(self.outside) + len(self.constant | self.changing) + len(self.changing)
 
 
 class ArrayLoop:

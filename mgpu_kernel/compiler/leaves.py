@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -46,9 +47,7 @@ def map_leaves(value: Value, change: Callable[[Value], Value], depth: int = _DEE
         changed.room, changed.length = change(value.room), change(value.length)
         return changed
     if type(value) is Parts:
-        changed = copy.copy(value)
-        changed.full, changed.mask = change(value.full), change(value.mask)
-        return changed
+        return dataclasses.replace(value, full=change(value.full), mask=change(value.mask))
     if depth and type(value) is dict:
         return {name: map_leaves(each, change, depth - 1) for name, each in value.items()}
     if depth and _is_like_struct(value):

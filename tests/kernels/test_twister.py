@@ -102,3 +102,24 @@ def test_each_iteration_of_a_parfor_has_its_own_block(drawn, gpu):
     gpu.configure(loops="always")
     inner = "x = zeros(200); for k = 1:4, x = x + rand(200); end"
     drawn(f"rng(5); h = zeros(1, 4); parfor j = 1:4, {inner}, h(j) = x(7); end")
+
+
+@pytest.mark.parametrize(
+    "trip",
+    [
+        "x = x + rand(50, 1) .* randn(50, 1) + randn;",
+        "hit = x + k > 20*rand(50, 1); x(hit) = x(hit) - abs(randn(nnz(hit), 1));",
+        "x = x/2; x(randperm(50, 3)) = k;",
+    ],
+)
+def test_a_replayed_loop_draws_both_kinds_by_any_count(drawn, trip, monkeypatch):
+    monkeypatch.setattr(ahead, "_SMALLEST", 9000)
+    plan = drawn(f"rng(2); x = zeros(50, 1); for k = 1:40, {trip} end")
+    assert sum(op.trips for op in plan.ops if op.kind == "loop") > 25, plan.notes
+
+
+def test_normals_leave_a_block_for_both_kinds_when_they_get_a_stream_of_their_own(drawn):
+    drawn(
+        "rng(2); x = zeros(50, 1);"
+        "for j = 1:2, for k = 1:13 - 11*(j - 1), x = x + rand(50, 1) + randn; end, randn('state', 3); end"
+    )

@@ -51,6 +51,10 @@ class _Recording(Tape):
             self.is_spoilt |= node.size > 1
             self.guards.append((node, array.flat[0].item()))
 
+    def drawn(self, words: tuple[int, ...]) -> tuple[Any, ...]:
+        """Its engine is not the session's, and neither are its random numbers."""
+        raise Uncovered
+
 
 def _refuse() -> None:
     """The body is about to have an effect, such as a draw."""

@@ -4,6 +4,9 @@
 |------------|------------------------------------------------------------------------------|
 | `driver`   | which trips are traced, replayed or interpreted                              |
 | `trip`     | one traced trip: placeholders in, and a plan out                             |
+| `detours`  | calls in it that each replayed trip leaves to the interpreter                |
+| `selections`, `selection_calls` | its work on `x(mask)`, whose count changes              |
+| `lessons`  | what one trace leaves for the next                                           |
 | `replay`   | slices of trips along one path through the body, and the state back out      |
 | `holdings` | the variables, globals and `handles` that hold a loop's state                |
 | `reports`  | statements that only print, draw, time or record, set apart from the rest    |

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mgpu_kernel.compiler.leaves import hides_arrays, holds_objects, leaves_of, map_leaves, outline_of
+from mgpu_kernel.compiler.traces.lessons import Lessons
 from mgpu_kernel.compiler.traces.selection_calls import SelectionCalls
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.replay.trace import Trace
@@ -21,12 +22,9 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import FunctionHandle
 from mgpu_kernel.runtime.primitives.masked import Masked
 from mgpu_kernel.runtime.registry import Builtin
-from mgpu_kernel.runtime.values import Value, gather, is_dlarray, to_array
+from mgpu_kernel.runtime.values import Value, gather, is_dlarray, numel, to_array
 
-if TYPE_CHECKING:
-    from mgpu_kernel.compiler.array_loops import Lessons
-
-_FEW = 8  # numbers
+_FEW, _SMALL = 8, 1 << 10  # elements
 _MOST_READ = 1 << 18  # elements; to fetch more on every trip takes longer than to interpret the trip
 
 Work = Callable[[Sequence[Value]], Sequence[Value]]
@@ -102,6 +100,14 @@ class _Call:
                 hooks.remove(_refuse_effect)
 
 
+class _Entry(NamedTuple):
+    """Into a builtin that can become a detour."""
+
+    draws: int
+    supply: Any
+    is_small: bool
+
+
 class DetouringTrace(Trace):
     """It also compares the numbers that a trip reads with those of earlier traces."""
 
@@ -111,17 +117,16 @@ class DetouringTrace(Trace):
         self._reads: Counter[Any] = Counter()
         self._has_parted = False
         self._selections = SelectionCalls(self, self.engine)
-        self._entered: list[tuple[int, Any]] = []  # the draws, at each builtin that can be left
+        self._entered: list[_Entry] = []
 
-    def _draws(self) -> tuple[int, Any]:
-        return len(self.draws), self.engine.supply and self.engine.supply.get()
+    def _supply(self) -> Any:
+        return self.engine.supply and self.engine.supply.get()
 
     def _can_leave(self) -> bool:
         """Whether a builtin is running that has drawn nothing, and so can start again."""
         if not self._entered or self.engine.speculation is not None:
             return False
-        (count, supply), now = self._entered[-1], self._draws()
-        return count == now[0] and supply is now[1]
+        return self._entered[-1].draws == len(self.draws) and self._entered[-1].supply is self._supply()
 
     def read(self, node: Node, array: np.ndarray, why: str) -> None:
         if node.varies and (self._has_moved(node, array) if node.size == 1 else node.size <= _MOST_READ):
@@ -143,17 +148,22 @@ class DetouringTrace(Trace):
         return self._has_moved(value.node, self.engine.residence.peek(value.node.root), is_read=False)
 
     def _has_moved(self, node: Node, array: np.ndarray, *, is_read: bool = True) -> bool:
-        """Whether an earlier trace read another number here. A condition that has changed is only noted."""
+        """Whether an earlier trace read another number here. If nothing can come of that, it is only noted.
+
+        A condition counts only in a call on small arrays, which loses nothing on the host.
+        """
         if (site := self.engine.locate()) is None:
             return False
         self._reads[where := (site.statement, site.instruction, is_read)] += 1
         place = (*where, self._reads[where])
-        if self.lessons.numbers.setdefault(place, array.tobytes()) == array.tobytes():
-            return False
-        self.lessons.numbers[place] = b"" if node.dtype != BOOL else array.tobytes()
-        if is_read and not self._has_parted and (node.dtype == BOOL or not self._entered):
-            self.lessons.parting, self._has_parted = site.label, True
-        return node.dtype != BOOL
+        lessons, now = self.lessons, array.tobytes()
+        if place in lessons.moving or lessons.numbers.setdefault(place, now) != now:
+            lessons.numbers[place] = now
+            if not is_read or (self._entered and (node.dtype != BOOL or self._entered[-1].is_small)):
+                lessons.moving.add(place)
+            elif not self._has_parted:
+                lessons.parting, self._has_parted = site.label, True
+        return place in lessons.moving
 
     def call(self, builtin: Builtin, args: Sequence[Value], nargout: int) -> Sequence[Value] | None:
         if (results := self._selections.call(builtin, args, nargout)) is not None:
@@ -161,7 +171,8 @@ class DetouringTrace(Trace):
         if not self._can_detour(args):
             return None
         guards, detours = len(self.guards), len(self.detours)
-        self._entered.append(self._draws())
+        is_small = all(numel(leaf) <= _SMALL for arg in args for leaf in leaves_of(arg))
+        self._entered.append(_Entry(len(self.draws), self._supply(), is_small))
         try:
             return builtin.general(args, nargout, False)
         except _NeedsHost:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from mgpu_kernel.backends.gpu.capabilities import Unfit
 from mgpu_kernel.compiler import loops
-from mgpu_kernel.compiler.leaves import LEAST_TRACED, leaves_of, outline_of
+from mgpu_kernel.compiler.leaves import LEAST_TRACED, leaves_of
 from mgpu_kernel.compiler.traces.handles import carrying
 from mgpu_kernel.compiler.traces.holdings import SUPPLY, Holdings, Snapshot
 from mgpu_kernel.compiler.traces.kept import KeptReplays
@@ -170,7 +170,7 @@ class _Driver:
                     self._credit + ran,
                 )
                 if self._streak >= _WORTHWHILE_RUN:
-                    self.loop.failures = self._traces = 0
+                    self.loop.failures = self._traces = self._supplies = 0
                 return ran, replay
         return 0, None
 
@@ -229,16 +229,19 @@ class _Driver:
         is_frequent = self.trips.total - self.done > _FEWEST_RETURNS * period
         return is_frequent and has_room
 
-    def _is_new_supply(self, before: Value | None) -> bool:
+    def _block(self) -> int:
+        """Tells one block of the supply's numbers from another."""
+        supply = self.holdings.get(SUPPLY)
+        return supply["numbers"].node.root.serial if supply else 0
+
+    def _is_new_supply(self, block: int) -> bool:
         """Whether a trip has had random numbers made for later ones. That is an effect, but no fault of the loop."""
-        now = self.holdings.get(SUPPLY)
-        if now is None or outline_of(now) == outline_of(before) or self._supplies == _MOST_SUPPLIES:
-            return False
-        self._supplies += 1
-        return True
+        is_new = self._block() not in (0, block)
+        self._supplies += is_new
+        return is_new and self._supplies <= _MOST_SUPPLIES
 
     def _trace(self) -> Generator[Value, None, None]:
-        is_branch, supply = bool(self.replays), self.holdings.get(SUPPLY)
+        is_branch, block, moving = bool(self.replays), self._block(), len(self.loop.lessons.moving)
         outcome: Replay | str | None = None
         for _ in range(_MOST_RETRACES + 1):
             traced = TracedTrip()
@@ -257,8 +260,10 @@ class _Driver:
             self.done, self._streak = self.done + 1, 0
         if is_branch:
             return
-        if isinstance(outcome, str) and self._is_new_supply(supply):
+        if isinstance(outcome, str) and self._is_new_supply(block):
             return
+        if isinstance(outcome, Replay) and len(self.loop.lessons.moving) > moving:
+            self.loop.failures = self._traces = 0
         if isinstance(outcome, Replay):
             self._traces += 1
         if not isinstance(outcome, Replay) or self._traces > 1:

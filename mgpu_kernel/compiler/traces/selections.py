@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,8 @@ from mgpu_kernel.runtime.subscripts import is_colon
 from mgpu_kernel.runtime.values import Value, is_dlarray, numel, shape_of
 
 
-class _Along(NamedTuple):
+@dataclass(frozen=True)
+class _Along:
     """Compacts the rows of a matrix, or with axis 1 its columns."""
 
     axis: int
@@ -67,7 +69,8 @@ class Lines(NamedTuple):
     def turned(self, axis: int) -> Lines:
         """A vector along another axis."""
         shape, engine = _placed(axis, self.mask.size, 1), self.mask.engine
-        return Lines(*(engine.lift(operand(prims.reshape(x, shape))) for x in (self.full, self.mask)), axis)
+        full, mask = (engine.lift(operand(prims.reshape(x, shape))) for x in (self.full, self.mask))
+        return Lines(full, mask, axis)
 
     def is_beside(self, other: Lines) -> bool:
         """Whether the same mask picks both."""

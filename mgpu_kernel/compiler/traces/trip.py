@@ -262,7 +262,9 @@ class TracedTrip:
         needed = {name for name in ends if changes_late(self.starts[name], redone[name], ends[name])}
         needed |= set() if may_skip is None else changed - set(may_skip)
         ends = {
-            name: Parts(x) if name in self.temporaries and type(x) is Masked and x.is_pending else x
+            name: Parts(x.full, x.mask, x.compact, x.is_found)
+            if name in self.temporaries and type(x) is Masked and x.is_pending
+            else x
             for name, x in ends.items()
         }
         if any(holds_objects(outline_of(ends[name])) for name in needed & self.temporaries):

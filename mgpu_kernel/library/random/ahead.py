@@ -44,7 +44,7 @@ _SPARE_SHARE, _SPARE_PAIRS = 1.03, 2000  # a normal takes 1.022 pairs on average
 class _Block(NamedTuple):
     streams: Streams
     kind: str
-    source: tuple[Twister, str, bool]
+    source: tuple[Twister, Any, str, bool]
     words: Node  # those of the state that it began from, and all after them
     first: int  # its first word among them
     pairs: Node | None  # at which each normal begins, from 1, if it has no other numbers
@@ -60,8 +60,8 @@ class _Block(NamedTuple):
         return streams is self.streams and streams.is_settled() and self.source == _source(streams, self.kind)
 
 
-def _source(streams: Streams, kind: str) -> tuple[Twister, str, bool]:
-    return streams.source(kind), streams.kind, streams.seeded
+def _source(streams: Streams, kind: str) -> tuple[Twister, Any, str, bool]:
+    return streams.source(kind), streams.normal_host, streams.kind, streams.seeded
 
 
 class Ahead:
@@ -126,15 +126,13 @@ class Ahead:
         """So many numbers, at some places among them. None leaves the draw to the host."""
         active, state, most = context.active, self.get(), numel(places)
         if state is not None and state["kind"] not in (kind, _BOTH):
-            streams = active.state(Streams)
-            is_one_stream = streams.source("uniform") is streams.source("normal")
-            self._both, state = self._last_size if is_one_stream else 0, None
+            self._both, state = self._last_size, None
         if state is None or (first := _first(state, kind, count)) is None:
             is_traced = active.engine.tape is not None
             active.effects += 1
             self._drop()
             size, self._drawn = self._size(most, is_traced), self._drawn + most
-            self._both = self._both and max(self._both, size)
+            self._both = max(self._both, size) if self._both and not active.state(Streams).normal_host else 0
             if not size or not (state := self._begin(_BOTH if self._both else kind, self._both or size)):
                 return None
             first, self._last_size = 0.0, size

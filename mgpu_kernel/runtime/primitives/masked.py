@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -64,17 +65,18 @@ class Masked(Lazy):
         )
 
 
+@dataclass
 class Parts:
     """A pending `Masked` as two arrays, which a loop can carry."""
 
-    def __init__(self, value: Masked) -> None:
-        self.full: Value = value.full
-        self.mask: Value = value.mask
-        self._compact, self._is_found = value.compact, value.is_found
+    full: Value
+    mask: Value
+    compact: Callable[[Lazy, Lazy], Lazy]
+    is_found: bool
 
     def joined(self, engine: Engine) -> Masked:
-        value = Masked(engine.lift(self.full), engine.lift(self.mask), self._compact)
-        value.is_found = self._is_found
+        value = Masked(engine.lift(self.full), engine.lift(self.mask), self.compact)
+        value.is_found = self.is_found
         return value
 
 

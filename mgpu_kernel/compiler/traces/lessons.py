@@ -1,0 +1,27 @@
+"""What the traces of a loop leave for later ones."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Lessons:
+    """What earlier traces of a loop have shown. An array is known by its variable and its number in that."""
+
+    growing: set[str] = field(default_factory=set)  # variables whose size changes from trip to trip
+    outside: set[str] = field(default_factory=set)  # globals that its functions change
+    constant: set[tuple[str, int]] = field(default_factory=set)  # arrays in its structs that trips only read
+    changing: set[tuple[str, int]] = field(default_factory=set)  # those that some other trip has changed
+    inputs: set[str] = field(default_factory=set)  # variables that it only reads, and that differ by run
+    fixed: set[str] = field(default_factory=set)  # those whose values a trace has to know after all
+    numbers: dict[Any, bytes] = field(default_factory=dict)  # that its last traces read, by their places
+    moving: set[Any] = field(default_factory=set)  # those places at which the next must assume no number
+    parting: str = ""  # the statement at which two traces last went different ways
+    # Its trip without its reports, by what that assumes.
+    reporting: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def count(self) -> int:
+        return len(self.growing) + len(self.outside) + len(self.constant | self.changing) + len(self.changing)
