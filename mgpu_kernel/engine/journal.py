@@ -17,6 +17,7 @@ from mgpu_kernel.graph.kernel import Kernel
 from mgpu_kernel.graph.nodes import BOOL, F32, F64, Node, Site, real_type
 
 _CLASS_NAMES = {F64: "double", F32: "single", BOOL: "logical"}
+_MOST_SHAPES = 8  # of one kernel; its runs on any others share a record
 _MOST_RECORDS = 400  # beyond this, records of one line and kind are merged whatever their shader
 
 
@@ -66,6 +67,7 @@ class Journal:
         self.plan = Plan()
         self.listener: Callable[[Any, Site | None], None] | None = None  # hears of each record's every use
         self._records: dict[Any, Any] = {}
+        self._shapes: dict[Any, set[Any]] = {}  # that have records of their own, by the rest of their key
         self._notes: dict[Any, str] = {}  # by what they are about
         self._timed: list[tuple[Op, int, float, float]] = []
         self.first_serial = Node("scalar", (), (1, 1), F64).serial  # older nodes are of earlier cells
@@ -98,7 +100,11 @@ class Journal:
         line = max(self._lines(kernel.outputs), default=0)
         key: tuple[Any, ...] = (kernel.kind, device, line, reason)
         if len(self._records) < _MOST_RECORDS:
-            key += (node.shape, len(kernel.body), *(each.source for each in dispatches))
+            key += (len(kernel.body), *(each.source for each in dispatches))
+            shapes = self._shapes.setdefault(key, set())
+            if len(shapes) < _MOST_SHAPES:
+                shapes.add(node.shape)
+            key += (node.shape in shapes and node.shape,)
         op = self._records.get(key)
         if op is None:
             op = self._records[key] = Op(

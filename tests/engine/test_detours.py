@@ -37,7 +37,7 @@ def replayed(gpu, make_session):
         ("chol", "R = chol(X'*X + eye(3)); s = sum(R(:));"),
         ("svd", "[U, D] = svd(X(1:3, :)); s = D(1) + abs(U(2));"),
         ("expm", "E = expm([0 k; -k 0]/9); s = sum(X(:, 1:2)*E, 'all');"),
-        ("circshift", "[~, at] = max(x); y = circshift(X, at); s = y(2, 2);"),
+        ("gcd", "[~, at] = max(x); s = gcd(at, 12);"),
         ("eig", "e = eig([x(1) 2; -2 x(2)]); s = abs(imag(e(1)));"),
     ],
 )
@@ -82,6 +82,11 @@ def test_what_is_gathered_stays_on_the_device(replayed):
 )
 def test_counts_that_change(replayed, trip):
     replayed(trip, "rng(1, 'philox');")
+
+
+def test_a_shift_that_moves(replayed):
+    plan = replayed("[~, at] = max(x); y = circshift(X, [at, -k]) + circshift(x, 9*k); s = y(2, 2);")
+    assert {op.device for op in plan.ops} == {"gpu"}
 
 
 def test_a_window_and_an_inner_loop_that_move(replayed):

@@ -116,7 +116,7 @@ class DetouringTrace(Trace):
         self.lessons = lessons
         self._reads: Counter[Any] = Counter()
         self._has_parted = False
-        self._selections = SelectionCalls(self, self.engine)
+        self._selections = SelectionCalls(self.engine)
         self._entered: list[_Entry] = []
 
     def _supply(self) -> Any:
@@ -142,7 +142,7 @@ class DetouringTrace(Trace):
             type(value) is Lazy and value.node.varies and value.node.labels is None and value.size <= _FEW
         ):
             return False
-        if self.engine.speculation is not None:
+        if self.engine.speculation is not None or not self._selections.suits_device:
             return False
         self.engine.compute([value.node.root])
         return self._has_moved(value.node, self.engine.residence.peek(value.node.root), is_read=False)

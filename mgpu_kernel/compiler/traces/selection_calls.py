@@ -6,8 +6,8 @@ import math
 from collections.abc import Callable, Sequence
 
 from mgpu_kernel.compiler.traces.selections import Lines, Selections, aligned, lines_of, lines_under
+from mgpu_kernel.engine.core import Engine
 from mgpu_kernel.engine.lazy import Lazy
-from mgpu_kernel.engine.tape import Tape
 from mgpu_kernel.graph.nodes import BOOL, Node
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.concatenation import concatenate
@@ -37,9 +37,8 @@ Run = Callable[..., Value]
 
 
 class SelectionCalls(Selections):
-    def __init__(self, tape: Tape, *args: Value) -> None:
-        super().__init__(*args)
-        self._tape = tape
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
         self._sizes: dict[Node, list[Value]] = {}  # the extents in each result of `size`
 
     def call(self, builtin: Builtin, args: Sequence[Value], nargout: int) -> Sequence[Value] | None:
@@ -190,14 +189,16 @@ class SelectionCalls(Selections):
         if not (width.is_integer() and 0 < width * mask.size <= _LARGEST):
             return None
         lines = lines_under(mask, axis, mask)
+        tape = self.engine.tape
+        assert tape is not None
         if name in _DRAWS:
-            self._tape.chosen = self._places(lines, int(width))
+            tape.chosen = self._places(lines, int(width))
         try:
             return lines.over(
                 run(*args[:start], *[float(mask.size), width][:: -1 if axis else 1], *args[stop:])
             )
         finally:
-            self._tape.chosen = None
+            tape.chosen = None
 
     def _places(self, lines: Lines, width: int) -> tuple[Value, Value]:
         """The place of each element in the compacted array, or some valid place; and how many there are."""

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.graph.nodes import BOOL, pad
+from mgpu_kernel.graph.nodes import BOOL, F64, pad
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import first_axis, parse_axis, parse_choice, parse_ints
 from mgpu_kernel.runtime.concatenation import concatenate
 from mgpu_kernel.runtime.indexing import index
+from mgpu_kernel.runtime.primitives.eager_or_lazy import apply, operand
 from mgpu_kernel.runtime.registry import shortcut, topic
 from mgpu_kernel.runtime.values import (
     Object,
@@ -158,6 +161,25 @@ def shiftdim(x: Value, n: Value = None) -> tuple[Value, float]:
     return prims.permute(x, [(axis + count) % rank for axis in range(rank)]), float(count)
 
 
+def _moves(k: Value, x: Value, dim: Value) -> bool:
+    """Whether some valid shifts differ from trip to trip of a loop that is being traced."""
+    tape = context.active.engine.tape
+    if tape is None or type(k) is not Lazy or k.dtype != F64 or not is_vector(k):
+        return False
+    fits = k.size == 1 or (dim is None and k.size <= len(x.shape))
+    return fits and tape.moves(k) and prims.truth(prims.m.eq(prims.m.minus(k, prims.m.floor(k)), 0.0))
+
+
+def _shifted_by_any(x: Value, shifts: Lazy, axes: Sequence[int]) -> Value:
+    m, places = prims.m, [prims.iota_along(axis, extent) for axis, extent in enumerate(x.shape)]
+    for at, axis in enumerate(axes):
+        if axis < len(places):
+            shift = m.mod(index(shifts, [at + 1.0]), extent := float(x.shape[axis]))
+            back = m.minus(places[axis], shift)
+            places[axis] = m.select(m.lt(back, 1.0), m.plus(back, extent), back)
+    return apply("gather", [x, *map(operand, places)], x.shape, x.dtype, *x.shape)
+
+
 @builtin("circshift", lazy=True)
 def circshift(x: Value, k: Value, dim: Value = None) -> Value:
     """circshift(A,k,dim) shifts A circularly by k places. A vector k gives a shift for each dimension.
@@ -165,6 +187,8 @@ def circshift(x: Value, k: Value, dim: Value = None) -> Value:
     Example:
         assert(isequal(circshift(1:4, 1), [4 1 2 3]))
     """
+    if type(x) in (Lazy, np.ndarray) and x.dtype.kind in "fcbiu" and x.size > 1 and _moves(k, x, dim):
+        return _shifted_by_any(x, k, [parse_axis(dim, x)] if k.size == 1 else range(k.size))
     shifts = parse_ints(k, "Shifts")
     if not shifts or (dim is not None and len(shifts) > 1):
         raise MatlabError(
