@@ -20,7 +20,7 @@ from mgpu_kernel.runtime import context, indexing
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.primitives.generators import range_count
-from mgpu_kernel.runtime.values import EMPTY, Object, Value, gather, shape_of
+from mgpu_kernel.runtime.values import EMPTY, Object, Value, gather, numel, shape_of
 from mgpu_kernel.syntax import tree
 
 _LONGEST_BURST = 4096  # trips between two looks at the clock
@@ -195,7 +195,7 @@ def while_trips(site: LoopSite, frame: Frame) -> Iterator[float]:
 
 def range_trips(site: LoopSite, frame: Frame, start: Value, step: Value, stop: Value) -> Iterator[Value]:
     if not type(start) is type(step) is type(stop) is float:
-        if (tape := context.active.engine.tape) is not None and tape.moves(start):
+        if (tape := context.active.engine.tape) is not None and numel(start) == 1 and tape.moves(start):
             return column_trips(site, frame, prims.colon(start, step, stop))
         start, step, stop = (gather(each, "A loop's range") for each in (start, step, stop))
     if type(start) is type(step) is type(stop) is float and (total := range_count(start, step, stop)) > 0:

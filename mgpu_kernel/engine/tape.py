@@ -60,7 +60,7 @@ class Tape:
         return None
 
     def moves(self, value: Any) -> bool:
-        """Whether a number is known to differ each time that the recorded work is used again."""
+        """Whether some numbers are likely to differ each time that the recorded work is used again."""
         return False
 
     def end(self) -> None:

@@ -24,7 +24,7 @@ from mgpu_kernel.runtime.primitives.masked import Masked
 from mgpu_kernel.runtime.registry import Builtin
 from mgpu_kernel.runtime.values import Value, gather, is_dlarray, numel, to_array
 
-_FEW, _SMALL = 8, 1 << 10  # elements
+_SMALL = 1 << 10  # elements
 _MOST_READ = 1 << 18  # elements; to fetch more on every trip takes longer than to interpret the trip
 
 Work = Callable[[Sequence[Value]], Sequence[Value]]
@@ -138,12 +138,12 @@ class DetouringTrace(Trace):
         return getattr(self._selections, operation)(*operands)
 
     def moves(self, value: Any) -> bool:
-        if not (
-            type(value) is Lazy and value.node.varies and value.node.labels is None and value.size <= _FEW
-        ):
+        if not (type(value) is Lazy and value.node.varies and value.node.labels is None):
             return False
         if self.engine.speculation is not None or not self._selections.suits_device:
             return False
+        if value.size > 1:  # which no guard can hold
+            return True
         self.engine.compute([value.node.root])
         return self._has_moved(value.node, self.engine.residence.peek(value.node.root), is_read=False)
 
