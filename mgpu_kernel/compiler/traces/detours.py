@@ -154,7 +154,7 @@ class DetouringTrace(Trace):
         """
         if (site := self.engine.locate()) is None:
             return False
-        self._reads[where := (site.statement, site.instruction, is_read)] += 1
+        self._reads[where := (site.label, site.operation, node.dtype, is_read)] += 1
         place = (*where, self._reads[where])
         lessons, now = self.lessons, array.tobytes()
         if place in lessons.moving or lessons.numbers.setdefault(place, now) != now:

@@ -164,7 +164,7 @@ def shiftdim(x: Value, n: Value = None) -> tuple[Value, float]:
 def _moves(k: Value, x: Value, dim: Value) -> bool:
     """Whether some valid shifts differ from trip to trip of a loop that is being traced."""
     tape = context.active.engine.tape
-    if tape is None or type(k) is not Lazy or k.dtype != F64 or not is_vector(k):
+    if tape is None or type(k) is not Lazy or k.dtype != F64 or k.size != max(k.shape):
         return False
     fits = k.size == 1 or (dim is None and k.size <= len(x.shape))
     return fits and tape.moves(k) and prims.truth(prims.m.eq(prims.m.minus(k, prims.m.floor(k)), 0.0))
