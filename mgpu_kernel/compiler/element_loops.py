@@ -98,10 +98,10 @@ class ElementLoop:
 
     def _suits_cpu(self, work: float) -> bool:
         """Kernels have lanes and threads, which a region lacks. But each run builds a graph, unless it is replayed."""
-        if self._unreplayed > _MOST_UNREPLAYED_ON_CPU and work * _NATIVE_SECONDS < _BUILD_SECONDS:
-            self.is_taken = False
-            return False
-        return work >= _LEAST_WORK and work * context.active.engine.entries >= _LEAST_CPU_WORK
+        is_tiresome = self._unreplayed > _MOST_UNREPLAYED_ON_CPU and work * _NATIVE_SECONDS < _BUILD_SECONDS
+        is_large = work >= _LEAST_WORK and work * context.active.engine.entries >= _LEAST_CPU_WORK
+        self.is_taken &= is_large and not is_tiresome  # or the loops around it would never be compiled
+        return is_large and not is_tiresome
 
     def _has_gpu_arrays(self, frame: Frame) -> bool:
         names = self.site.names

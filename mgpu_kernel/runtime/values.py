@@ -509,7 +509,7 @@ def to_str(value: Value) -> str:
     return (value.data.item() or "") if isinstance(value, StringArray) else ""
 
 
-_STRETCH = 1 << 13  # elements
+_STRETCH = 1 << 12  # elements
 _last_found = [0]
 
 
@@ -520,7 +520,7 @@ def narrow(array: np.ndarray) -> np.ndarray:
 
 def has_imaginary_part(array: np.ndarray) -> bool:
     """Of a complex array. A large one is searched in stretches, from where the last search ended."""
-    if not array.size or array.item(-1).imag:
+    if not array.size or array.item(-1).imag or array.item(0).imag:
         return bool(array.size)
     if array.size <= _STRETCH or not array.flags.forc:
         return bool(array.imag.any())
