@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import floor
+from types import NoneType
 from typing import Any
 
 import numpy as np
 
-from mgpu_kernel.graph.nodes import BOOL, F64, Shape
+from mgpu_kernel.graph.nodes import BOOL, F64, Shape, trim
 from mgpu_kernel.runtime.values import Value
 
 _ALL = slice(None)
@@ -30,9 +31,9 @@ def _along(arg: Value, extent: int) -> Any:
         return slice(arg.start - 1, arg.stop - 1 if arg.stop > 0 else None, arg.step)
     if kind is bool:
         return slice(0, int(arg)) if extent else None
-    if kind is not np.ndarray or arg.size > extent:
+    if kind is not np.ndarray:
         return None
-    if arg.dtype is BOOL:
+    if arg.dtype is BOOL and arg.size <= extent:
         return arg.ravel("F").nonzero()[0]
     if arg.dtype is F64 and arg.size <= _FEW:
         positions = [floor(x) - 1 for x in arg.ravel("F").tolist() if 1 <= x <= extent and x.is_integer()]
@@ -59,19 +60,32 @@ def key_of(shape: Shape, args: Sequence[Value]) -> tuple[Any, Any] | None:
     return rows, columns
 
 
+def _block_key(shape: Shape, args: Sequence[Value]) -> tuple[Any, ...] | None:
+    """`key_of`, and also for two lists, as in `K(dofs, dofs)`, or for pages, as in `A(:, :, k)`."""
+    if len(args) != len(shape):
+        return key_of(shape, args)
+    key = [*map(_along, args, shape)]
+    kinds = [*map(type, key)]
+    if NoneType in kinds:
+        return None
+    if kinds.count(np.ndarray) < 2:
+        return tuple(key)
+    return (key[0][:, None], key[1]) if len(key) == 2 else None
+
+
 def read(array: np.ndarray, args: Sequence[Value]) -> np.ndarray | None:
     if len(args) == 1 and type(args[0]) is str and args[0] == ":":
         return array.reshape((array.size, 1), order="F")
-    key = key_of(array.shape, args)
+    key = _block_key(array.shape, args)
     if key is None:
         return None
-    part = array[key]
+    part = array[key] if len(key) == 2 else (block := array[key]).reshape(trim(block.shape))
     return part if part.base is None and part.flags.f_contiguous else part.copy("F")
 
 
 def write(array: np.ndarray, args: Sequence[Value], value: Any) -> bool:
-    """Store an element everywhere, or an array of the same dtype and just the right shape."""
-    key = key_of(array.shape, args)
+    """Store an element everywhere, or an array of the same dtype and the right extents."""
+    key = _block_key(array.shape, args)
     if key is None:
         is_run = len(args) == 1 and type(args[0]) is range and type(value) is not np.ndarray
         if is_run and (run := _along(args[0], array.size)) is not None:  # as in `A(1:n+1:end) = 0`
@@ -79,14 +93,14 @@ def write(array: np.ndarray, args: Sequence[Value], value: Any) -> bool:
             return True
         return False
     if type(value) is np.ndarray:
-        rows, columns = (
+        counts = tuple(
             len(range(extent)[each]) if type(each) is slice else each.size
             for each, extent in zip(key, array.shape, strict=True)
         )
-        if value.shape != (rows, columns):
-            if len(args) == 2 or value.shape != (columns, rows):
+        if value.shape != counts:
+            if [n for n in value.shape if n != 1] != [n for n in counts if n != 1] or not value.size:
                 return False
-            value = value.T
+            value = value.reshape(counts)
     array[key] = value
     return True
 

@@ -22,6 +22,7 @@ _ONE_AT_A_TIME = ("sin", "cos", "mod", "rem", "hypot")  # NumPy does not vectori
 # Seconds an element, for up to so many: in the cache, in memory that is reused, and in fresh pages.
 _A_PASS = ((1 << 17, 3.5e-10), (1 << 22, 7e-10), (math.inf, 2e-9))
 _FORESIGHT = 10  # runs of a kernel in an open loop that are expected for each so far
+_FEW_TRACES = 3
 _RERUNS = 2  # work that has been done is expected to be done so many times again
 _IN_ORDER_SECONDS = {
     "scan": 2e-9,
@@ -39,6 +40,7 @@ class _Outline:
 
     spent: float = 0.0
     runs: int = 0  # on NumPy
+    traces: int = 0
     is_compiled: bool = False
 
 
@@ -131,7 +133,10 @@ class Gauge:
         by_numpy = numpy_seconds(self.kernel)
         return min(by_numpy, kinds.estimate(self.kernel)) if self._outline.is_compiled else by_numpy
 
-    def ran_on_numpy(self, runs: int = 1) -> None:
+    def ran_on_numpy(self, runs: int = 1, *, is_traced: bool = False) -> None:
+        self._outline.traces += is_traced
+        if is_traced and self._outline.traces <= _FEW_TRACES:
+            return  # a traced trip's kernels come again only if its loop keeps being traced
         seconds = runs * numpy_seconds(self.kernel)
         self._outline.spent += seconds
         self._outline.runs += runs

@@ -39,8 +39,7 @@ def run(kernel: Kernel, fetch: Fetch, base: np.ndarray | None, entries: float = 
     elif _suits_layout(kernel, fetch):
         call = gauge.native_in_loop(entries)
     if call is None:
-        if not kernel.outputs[0].varies:  # a traced trip's kernels do not come again
-            gauge.ran_on_numpy()
+        gauge.ran_on_numpy(is_traced=kernel.outputs[0].varies)
         return run_numpy(kernel, fetch, base)
     results = [np.empty(node.shape, node.dtype, "F") for node in kernel.outputs] if base is None else [base]
     if not call.run([*(in_columns(fetch(node)) for node in call.arrays), *results]):

@@ -46,6 +46,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }  # fmt: skip
 # Names that a `for` may use in place of `range`, to say what its trips allow. `in_lanes` is `widening.loop`.
 in_order = range
+in_lanes: Any = None
 _LOOPS = {"range": builder.PLAIN, "in_order": builder.IN_ORDER}
 CODE: Any = None  # as an argument, it stands for the module that is being written
 

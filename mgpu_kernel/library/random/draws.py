@@ -177,7 +177,7 @@ def small_draw(normal: bool) -> Callable[..., Value | None]:
             if suits_a_gpu(int(rows * columns)):
                 return None
             host, count = host_stream("normal" if normal else "uniform"), int(rows * columns)
-            values = host.normals(count) if normal else host.uniform(count)
+            values = host.normals(count) if normal else host.uniforms(count)
             return values.reshape(int(columns), int(rows)).T
         return None
 

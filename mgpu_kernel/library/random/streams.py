@@ -127,7 +127,7 @@ def draw(kind: str, shape: Shape, dtype: np.dtype = F64, pinned: bool = False) -
         if _SLOW_DRAW not in notes:
             notes.append(_SLOW_DRAW)
     host = host_stream(kind)
-    values = host.uniform(count) if kind == "uniform" else host.normals(count)
+    values = host.uniforms(count) if kind == "uniform" else host.normals(count)
     if dtype == F32:
         values = values.astype(F32)
         if kind == "uniform":

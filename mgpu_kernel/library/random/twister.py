@@ -44,7 +44,7 @@ class Twister:
     def __init__(self, seed: int = 0) -> None:
         self._bits = np.random.MT19937(0)
         self._words = self._bits.random_raw
-        self._drawn = 0  # normals, in arrays
+        self._drawn = {"uniform": 0.0, "normal": 0.0}
         self._legacy = np.random.RandomState(self._bits)
         self._edges, self._heights = (table.tolist() for table in ziggurat())
         self.uniform = self._legacy.random_sample
@@ -98,13 +98,24 @@ class Twister:
             if -2 * math.log(uniform()) > beyond * beyond:
                 return math.copysign(TAIL_START - beyond, z)
 
+    def _natively(self, kind: str, count: int, work: float) -> np.ndarray | None:
+        """The same draws from machine code, once NumPy has done the `work` that pays for it, in normals."""
+        self._drawn[kind] += work
+        if self._drawn[kind] <= _WORTH_COMPILING:
+            return None
+        from mgpu_kernel.backends.llvm import twister
+
+        return twister.many(kind, count, self.address, self.tables)
+
+    def uniforms(self, count: int) -> np.ndarray:
+        """The values of as many calls of `uniform`."""
+        result = self._natively("uniform", count, count / 3) if count > _A_CALL else None
+        return self.uniform(count) if result is None else result
+
     def normals(self, count: int) -> np.ndarray:
         """The values of as many calls of `normal`."""
-        self._drawn += count + _A_CALL * (count > _FEW)
-        if self._drawn > _WORTH_COMPILING:
-            from mgpu_kernel.backends.llvm import twister
-
-            return twister.normals(count, self.address, self.tables)
+        if (result := self._natively("normal", count, count + _A_CALL * (count > _FEW))) is not None:
+            return result
         result, done = np.empty(count), 0
         while count - done > _FEW:
             accepted = self._attempt(min(count - done, _CHUNK))

@@ -215,11 +215,12 @@ def iqr(x: Value, *args: Value) -> Value:
 
 def _first_in_order(keys: list[np.ndarray], count: int) -> np.ndarray:
     """In each column, the first positions in the order of some keys, of which the last counts most."""
-    if len(keys) > 1 or keys[0].shape[1] > 1 or not 0 < count < len(keys[0]):
+    if len(keys) > 1 or not 0 < count < len(keys[0]):
         return np.lexsort(keys, axis=0)[:count]
-    line = keys[0][:, 0]
-    candidates = np.flatnonzero(~(line > np.partition(line, count - 1)[count - 1]))
-    return candidates[line[candidates].argsort(kind="stable")[:count], None]
+    lines = np.ascontiguousarray(keys[0].T)
+    owners, places = np.nonzero(~(lines > np.partition(lines, count - 1)[:, count - 1 : count]))
+    firsts = np.searchsorted(owners, np.arange(len(lines)))
+    return places[np.lexsort((lines[owners, places], owners))[firsts + np.arange(count)[:, None]]]
 
 
 def _define_selection(name: str, meaning: str, expected: str) -> None:
