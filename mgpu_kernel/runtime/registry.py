@@ -70,7 +70,7 @@ class Builtin(Function):
         self.body: Callable[..., Any] | None = None
         self.topic = ""
         self.lazy = self.pure = self.raw = self.pins = self.has_shortcut = False
-        self.prints = self.is_string_method = False
+        self.prints = self.draws = self.is_string_method = False
         self.reader = name  # how it is named to whoever records that it read an array
         self.stream: Callable[[], Any] | None = None  # gives the generator that it draws from, if any
 
@@ -240,13 +240,16 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
     """A decorator for the builtins of one topic.
 
     `pure` promises that a result depends on the arguments alone and that nothing else happens, so that a
-    loop which calls the function can be replayed without calling it again. `of_strings` lets
-    `text.name(...)` call the function on a string.
+    loop which calls the function can be replayed without calling it again. `draws` says that it
+    depends on the random stream too. `of_strings` lets `text.name(...)` call the function on a string.
     """
 
-    def __init__(self, title: str, *, pure: bool = False, of_strings: bool = False) -> None:
+    def __init__(
+        self, title: str, *, pure: bool = False, draws: bool = False, of_strings: bool = False
+    ) -> None:
         self.title = title
         self.pure = pure
+        self.draws = draws
         self.of_strings = of_strings
 
     def __call__(
@@ -277,7 +280,7 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
                 general.topic = general.topic or self.title
                 entry.define(body, self.title, lazy=lazy, pure=self.pure if pure is None else pure, raw=raw)
                 entry.pins = entry.pure and not lazy if pins is None else pins
-                entry.prints, entry.is_string_method = prints, self.of_strings
+                entry.prints, entry.draws, entry.is_string_method = prints, self.draws, self.of_strings
                 entry.reader = Glance(name) if glances else name
             return body
 

@@ -324,3 +324,24 @@ def test_a_few_counts_by_arrayfun_do_not_end_replay(make_session):
     plain.run(code)
     assert sum(op.trips for op in replayed.run(code).plan.ops if op.device == "gpu") >= 18
     np.testing.assert_array_equal(replayed["c"], plain["c"])
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "num2str(k); u = u + numel(ans);",
+        "e = u(1); display(e);",
+        "disp(inputname(1));",
+        "u = u + rand; h(end+1) = randperm(numel(h) + 2, 1);",
+        "h(end+1) = calls{1}(numel(h));",
+        "disp(regexprep(num2str(k), '.+', '${num2str(k)}'));",
+    ],
+)
+def test_a_statement_that_needs_its_own_moment_is_not_deferred(statements, make_session):
+    code = f"""start = ones(200); rng(1); advance(start)
+        function advance(u), global g, g = 0; h = []; calls = {{@peek}};
+            for k = 1:40, u = 0.9*u'; g = g + 1; {statements} end, disp([u(1) h])
+        end
+        function y = peek(~), global g, y = g; end"""
+    expected = make_session("cpu", loops="never").run(code).output
+    assert make_session("gpu", loops="always").run(code).output == expected

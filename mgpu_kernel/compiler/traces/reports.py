@@ -19,6 +19,7 @@ from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context, indexing
 from mgpu_kernel.runtime.calls import FunctionHandle, Ref
 from mgpu_kernel.runtime.frames import Frame
+from mgpu_kernel.runtime.reachable import reached
 from mgpu_kernel.runtime.registry import Builtin
 from mgpu_kernel.runtime.stack_trace import PART_OF_CALLER
 from mgpu_kernel.runtime.values import Cell, Object, Value, numel, object_array
@@ -33,7 +34,9 @@ _ON_THE_HOST = frozenset({
 })  # fmt: skip
 # How the names start of the graphics functions that wait for the user or the clock.
 _WAITING = ("ui", "wait", "ginput", "gtext", "pause", "movie")
-_CALLING = ("feval", "arrayfun", "bsxfun", "cellfun", "structfun")  # only as pure as what they are given
+# Each is only as pure as the code that it is given.
+_CALLING = ("feval", "arrayfun", "bsxfun", "cellfun", "structfun", "regexprep")
+_MOST_SEARCHED = 256  # values of a variable, for a function handle
 _LONGEST_PAUSE = 0.05  # seconds
 _BRANCHING: tuple[type, ...] = (tree.If, tree.Switch, tree.Clause)
 _SIMPLE = (tree.Assign, tree.MultiAssign, ir.Evaluate)
@@ -62,7 +65,7 @@ def _calling(
 
 def _compiled(like: Unit, body: list[tree.Stmt], variables: set[str]) -> Callable[[Frame], None]:
     """Code that counts as part of another unit's, in the stack of an error."""
-    unit = Unit(like.source, like.name, like.ref, support.NAMES)
+    unit = Unit(like.source, like.name, like.ref, support.NAMES, like)
     compile_body(unit, body, like.linked, variables)
     unit.run.__code__ = unit.run.__code__.replace(co_name=PART_OF_CALLER)
     return unit.run
@@ -80,6 +83,7 @@ class Choice:
             site.names.variable
         }
         self._steering |= {node.variable for node in tree.walk(site.loop) if isinstance(node, tree.For)}
+        self._reads_ans = "ans" in ir.mentioned_names(site.loop)
         self.variables: set[str] = set()
         for statement in self._simple:
             for name in ir.targets_of(statement):
@@ -119,6 +123,11 @@ class Choice:
         if is_free and all(self._is_report(each, taken) for each in users):
             self.variables = taken
 
+    def _may_call(self, names: set[str]) -> bool:
+        """Whether some variables hold a function handle, so that indexing them may run any code."""
+        held = reached(map(self._frame.get, names), _MOST_SEARCHED)
+        return any(isinstance(each, FunctionHandle) for each in held)
+
     def _computed_from(self, names: set[str]) -> set[str]:
         return {
             name for each in self._simple if ir.mentioned_names(each) & names for name in ir.targets_of(each)
@@ -128,6 +137,7 @@ class Choice:
         if isinstance(statement, ir.Evaluate):
             call = statement.value
             is_wanted = self.is_on_host(call) or (isinstance(call, tree.Paren) and self.is_on_host(call.base))
+            is_wanted &= not self._reads_ans  # which the call may set
         else:
             is_wanted = variables.issuperset(ir.targets_of(statement))
         return is_wanted and all(
@@ -136,16 +146,15 @@ class Choice:
 
     def _can_wait(self, node: tree.Node, variables: set[str]) -> bool:
         """Whether a part of a report, its operands aside, surely leaves the rest of the loop alone."""
-        if (
-            isinstance(node, tree.Paren)
-            and isinstance(node.base, ir.Variable)
-            and node.base.name not in variables
-        ):
-            builtin = self._builtin(node.base.name)
-            is_pure = (
-                builtin is not None and builtin.pure and not builtin.stream and builtin.name not in _CALLING
-            )
-            return is_pure or self.is_on_host(node) or self.is_on_host(node.base)
+        match node:
+            case tree.Paren(ir.Variable("display"), [ir.Variable()]):  # which looks the variable up
+                return False
+            case tree.Paren(ir.Variable(name)) if name not in variables:
+                builtin = self._builtin(name)
+                is_pure = builtin is not None and builtin.pure and not builtin.draws and name not in _CALLING
+                return is_pure or self.is_on_host(node) or self.is_on_host(node.base)
+            case tree.Paren(base):
+                return not self._may_call(ir.mentioned_names(base))
         return not isinstance(node, ir.Closure | ir.ShortCircuit)
 
     def has_to_wait(self, node: tree.Node, variables: set[str]) -> bool:
