@@ -12,6 +12,9 @@ from mgpu_kernel.graph.nodes import BOOL, F64, UNBOUNDED, VIEWS, Node, Run, Shap
 from mgpu_kernel.graph.table import OPERATIONS
 
 MOST_RUNS = 3
+_ROUNDINGS = ("floor", "ceil", "round", "fix")
+_KEEP_WHOLE = ("plus", "minus", "times", "uminus", "abs", "select", *_ROUNDINGS)
+_ALL_SINGLE = 2.0**24  # up to here, every whole number is a single
 _ARITHMETIC = ("plus", "minus", "times", "rdivide")
 MOST_TERMS = 16  # of a reduction that is written out, and so fuses with what follows
 _LEAST_FOLDED = 256
@@ -34,7 +37,9 @@ def build(kind: str, inputs: tuple[Node, ...], shape: Shape, dtype: np.dtype, at
         node.runs = _runs(node)
         if node.labels is not None:
             node.labels = _labels(node)
-    node.bounds = _bounds(node)
+    node.bounds = low, high = _bounds(node)
+    if low >= -_ALL_SINGLE and high <= _ALL_SINGLE and node.inputs:
+        node.whole = _is_surely_whole(node)
     return node
 
 
@@ -189,6 +194,8 @@ def _bounds(node: Node) -> tuple[float, float]:
             return UNBOUNDED
         rule = OPERATIONS[node.attrs[0]].bounds
         return rule(*[source.bounds for source in inputs]) if rule else UNBOUNDED
+    if kind == "cast" and node.dtype == F64 and inputs[0].dtype.kind in "fb":
+        return inputs[0].bounds
     if kind in ("concat", "update", "scatter"):
         parts = inputs if kind == "concat" else inputs[:2]
         return min(part.bounds[0] for part in parts), max(part.bounds[1] for part in parts)
@@ -196,3 +203,34 @@ def _bounds(node: Node) -> tuple[float, float]:
         if all(source.bounds[0] >= 0 or source.dtype.kind in "ub" for source in inputs):
             return 0.0, np.inf
     return UNBOUNDED
+
+
+def _is_whole(node: Node) -> bool:
+    return node.whole or node.runs is not None or node.dtype.kind in "biu" or _is_whole_number(node)
+
+
+def _is_whole_number(node: Node) -> bool:
+    return node.kind == "scalar" and node.dtype.kind == "f" and float(node.attrs[0]).is_integer()
+
+
+def _is_rounded(node: Node, depth: int = 4) -> bool:
+    """Whether each element is whole, infinite or NaN."""
+    node, name = node.root, node.root.kind == "map" and node.root.attrs[0]
+    if _is_whole(node) or name in _ROUNDINGS:
+        return True
+    is_near = name in ("plus", "minus") and any(map(_is_whole_number, node.inputs))
+    return (
+        (is_near or name in ("max", "min"))
+        and depth > 0 < len(node.inputs)
+        and all(_is_rounded(x, depth - 1) for x in node.inputs)
+    )
+
+
+def _is_surely_whole(node: Node) -> bool:
+    """For a node of finite bounds. So `min(max(floor(x), 1), n)` needs no check as a subscript."""
+    if node.kind in VIEWS or node.kind in ("gather", "cast"):
+        return _is_whole(node.inputs[0])
+    name = node.kind == "map" and node.attrs[0]
+    if name in ("max", "min"):  # which omit NaN
+        return any(map(_is_whole, node.inputs)) and _is_rounded(node)
+    return (name in _KEEP_WHOLE or node.kind == "concat") and all(map(_is_whole, node.inputs))

@@ -127,3 +127,15 @@ def test_a_postponed_kernel_that_fails_to_start_is_not_taken_for_done(gpu, monke
     monkeypatch.setattr(Execution, "_record", failing)
     gpu.run("try, b = a*3 + 1; c = gather(sum(b(:))); end")
     assert not failures and (gpu["b"] == 7).all()
+
+
+def test_subscripts_that_are_clamped_need_no_check(gpu):
+    gpu.run(f"{START} x(3) = NaN; x(4) = Inf; G = reshape(1:35, 5, 7);")
+    plan = gpu.run(
+        "i = min(max(floor(4*x) + 1, 1), 5); j = max(min(ceil(9*x), 7), 1); y = G(i + 5*(j - 1));"
+    ).plan
+    assert not [each for each in plan.transfers if each.direction == "download"]
+    np.testing.assert_array_equal(gpu["y"], gpu["i"] + 5 * (gpu["j"] - 1))
+    for unsound in ("min(floor(4*x) + 5, 9)/2", "max(min(4*x, 9), 1)", "abs(floor(sin(x))) + 1"):
+        with pytest.raises(MatlabError, match="positive integers"):
+            gpu.run(f"y = G({unsound});")

@@ -17,6 +17,7 @@ from mgpu_kernel.compiler.traces.log import FailedReport
 from mgpu_kernel.compiler.traces.replay import Replay
 from mgpu_kernel.compiler.traces.reports import reporting_trip
 from mgpu_kernel.compiler.traces.trip import RedoneTrip, TracedTrip
+from mgpu_kernel.engine.replay.trace import TOO_LONG
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.values import Value, numel
@@ -96,6 +97,7 @@ class _Driver:
                 lessons.inputs |= replay.changed_invariants(self.holdings) - lessons.fixed
                 lessons.changing.update(replay.changed_constants(self.holdings))
                 lessons.constant -= lessons.changing
+                lessons.skips &= bool(lessons.fixed) or not replay.would_store_cheaply(self.holdings)
 
     def _fail(self, why: str, *, may_be_inputs: bool) -> None:
         """The small inputs are blamed first, since they are likelier to steer a trip."""
@@ -105,7 +107,7 @@ class _Driver:
         values = {name: self.holdings.get(name) for name in lessons.inputs}
         small = {name for name, x in values.items() if sum(map(numel, leaves_of(x))) < LEAST_TRACED}
         lessons.fixed |= small or lessons.inputs
-        lessons.inputs -= lessons.fixed
+        lessons.inputs, lessons.skips = lessons.inputs - lessons.fixed, True
         self.replays = []
 
     @property
@@ -249,7 +251,8 @@ class _Driver:
                 yield from self._run_traced(traced)
                 if self.done == math.inf:
                     return
-                outcome = traced.finish(self.replays[0].skipped if is_branch else None)
+                skips = self.loop.lessons.skips or not self.loop.lessons.inputs
+                outcome = traced.finish(self.replays[0].skipped if is_branch else None if skips else ())
             finally:
                 traced.abandon()
             if outcome is not None:
@@ -261,6 +264,10 @@ class _Driver:
         if is_branch:
             return
         if isinstance(outcome, str) and self._is_new_supply(block):
+            return
+        if outcome is TOO_LONG:
+            self.loop.fail(TOO_LONG, for_good=self.loop.failures > 0)  # the first trips may be the longest
+            self._is_refused = True
             return
         if isinstance(outcome, Replay) and len(self.loop.lessons.moving) > moving:
             self.loop.failures = self._traces = 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import time
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mgpu_kernel.backends.gpu.startup import speed
 from mgpu_kernel.compiler.costs import TRIPS_OF_A_WHILE
 from mgpu_kernel.compiler.leaves import alike, has_lifetime, leaves_of, map_leaves, outline_of
 from mgpu_kernel.compiler.traces.holdings import Holdings
@@ -23,13 +25,13 @@ from mgpu_kernel.graph.nodes import Node, Shape
 from mgpu_kernel.interrupts import shield
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.registry import call_builtin
-from mgpu_kernel.runtime.values import EMPTY, Value, dtype_of, normalize, shape_of, to_array
+from mgpu_kernel.runtime.values import EMPTY, Value, dtype_of, normalize, numel, shape_of, to_array
 from mgpu_kernel.syntax import tree
 
 if TYPE_CHECKING:
     from mgpu_kernel.compiler.loops import LoopSite, Trips
 
-_NODE_SECONDS = 2e-5  # that ordinary execution spends on one
+_TRIP_SECONDS, _NODE_SECONDS = 5e-4, 2e-5  # that ordinary execution spends on a trip, and on each node
 _SHORT_RUN, _SHORT_RUN_A_NODE = 0.01, 2e-4  # seconds: a few times what a trace takes
 
 Key = tuple[str, int]  # a variable, and the number of an array in it
@@ -151,11 +153,22 @@ class Replay:
             name for name, old, new in pairs if not alike(old, new) and outline_of(old) == outline_of(new)
         }
 
+    @functools.cached_property
+    def _nodes(self) -> int:
+        return sum(len(kernel.body) for kernel in self.steppers.kernels)
+
     @property
     def was_short(self) -> bool:
         """Whether tracing took much of its last run on a GPU, and so costs more than its invariants save."""
-        nodes = sum(len(kernel.body) for kernel in self.steppers.kernels)
-        return self.reached * self.steppers.gpu_trip_seconds < _SHORT_RUN + _SHORT_RUN_A_NODE * nodes
+        return self.reached * self.steppers.gpu_trip_seconds < _SHORT_RUN + _SHORT_RUN_A_NODE * self._nodes
+
+    def would_store_cheaply(self, holdings: Holdings) -> bool:
+        """Whether its last run could have stored what it skips in less time than one interpreted trip takes."""
+        values = [holdings.get(name) for name in self.skipped]
+        if not all(type(value) in (Lazy, np.ndarray, float, bool) for value in values):
+            return False
+        seconds = 16 * sum(map(numel, values)) / speed(self.engine.placement.require()).bandwidth
+        return self.reached * seconds < _TRIP_SECONDS + _NODE_SECONDS * self._nodes
 
     def changed_constants(self, holdings: Holdings) -> list[Key]:
         constants = self.assumed.constants
@@ -287,7 +300,7 @@ class Replay:
         return ran
 
     def _record(self, stepper: Stepper, line: int, done: int, ran: int, began: int) -> None:
-        self.site.arrays.replayed_nodes += ran * sum(len(kernel.body) for kernel in self.steppers.kernels)
+        self.site.arrays.replayed_nodes += ran * self._nodes
         seconds = (time.perf_counter_ns() - began) / 1e9
         self.engine.journal.loop(line, stepper.device, stepper.method, ran, seconds, stepper.reason, done)
 

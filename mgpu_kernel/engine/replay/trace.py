@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mgpu_kernel.engine.core import Engine
 
 _MOST_NODES = 4000
+TOO_LONG = "One trip has too many operations."
 
 
 def is_lookup(node: Node, sources: Sequence[Node]) -> bool:
@@ -81,7 +82,7 @@ class Trace(Tape):
     def expect(self, nodes: float) -> None:
         """End the trace now if so many more would not fit."""
         if len(self.inputs) + nodes > _MOST_NODES:
-            self.fail("One trip has too many operations.")
+            self.fail(TOO_LONG)
 
     def read(self, node: Node, array: np.ndarray, why: str) -> None:
         if node.varies and node.size > 1:
