@@ -97,8 +97,9 @@ class Statements(Expressions):
             case tree.Jump(keyword):
                 self.exits.masks[keyword].append(self.lanes.mask)
                 return False
-            case ir.Evaluate(tree.Paren(ir.Variable("assert"), [test, *_])) if self.is_builtin("assert"):
+            case ir.Evaluate(tree.Paren(ir.Variable("assert"), [test, *rest])) if self.is_builtin("assert"):
                 self.lanes.require(self.scalar_test(test))
+                self.arguments(self.look_up(("assert",)), rest)  # which may fail, or have effects
             case _ if self.lanes.mask:  # such as a message, which matters only if some lane gets here
                 self.lanes.fail_where(True)
                 return False

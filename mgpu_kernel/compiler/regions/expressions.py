@@ -88,6 +88,8 @@ class Expressions(Invocations):
             root = ir.root_of(node) if isinstance(node, ir.Indexing) else None
             if not isinstance(root, ir.Variable) or not self.is_variable(root.name):
                 self._evaluate_ends([getattr(node, name) for name in tree.child_fields(node)], evaluated)
+            elif any(map(_may_pass_end_to_a_handle, ir.path_of(node))):
+                raise DeadEnd
 
     def operands(self, nodes: Sequence[tree.Expr], evaluated: Evaluated) -> list[Operand] | None:
         """None if any is a list of other than one value, which only the interpreter can spread."""
@@ -443,6 +445,13 @@ class Expressions(Invocations):
                 self.dead_end()
         self.state, self.borrowed, self.has_polled = merged([state, self.state]), borrowed, False
         return result.get()
+
+
+def _may_pass_end_to_a_handle(step: tree.Expr) -> bool:
+    """The `end` then belongs to an indexing around it, which the interpreter would not be told of."""
+    if not isinstance(step, tree.Paren) or not has_end(step.args):
+        return False
+    return probe_of(step).callee is not None or objects.hint_at(step.base) is None
 
 
 def _is_list(node: tree.Expr) -> bool:
