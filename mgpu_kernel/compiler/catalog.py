@@ -325,6 +325,8 @@ class Catalog(Folders):
         is_function = bool(functions) and not program.body and not program.classes
         # A method that calls its own name means whichever class's method its arguments choose.
         is_method = is_function and (bool(owner) or folder == self.generic)
+        # And a function in a package that calls its short name means the library's, if there is one.
+        is_method |= is_function and folder.name.startswith("+") and file.stem in self.builtins()
         scope.local.update((each.name, fixed_ref(each)) for each in functions[is_method:])
         if is_class:
             return ClassdefSource(name, program.classes[0], source, scope, home if owner else None).load()

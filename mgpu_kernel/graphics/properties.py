@@ -85,7 +85,7 @@ def canonical(kind: str, name: str) -> str:
     if (alias := (_ANY_KIND | _ALIASES.get(kind, {})).get(word, word)) in known:
         return alias
     begun = sorted((each for each in known if word and each.lower().startswith(word)), key=len)
-    begun = [each for each in begun if each != "linesmoothing"] or begun  # which MATLAB hides
+    begun = [each for each in begun if not each.lower().endswith("smoothing")] or begun  # hidden, or newer
     if begun and all(each.startswith(begun[0]) for each in begun):
         return begun[0]
     if word.endswith("mode") and (owner := canonical(kind, word[:-4])) in known:

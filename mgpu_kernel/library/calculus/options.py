@@ -70,6 +70,18 @@ def odeget(options: Value, name: Value, default: Value = EMPTY) -> Value:
     return read_option("odeget", _ODE, options, name, default)
 
 
+@builtin("bvpget", "ddeget")
+def bvpget(options: Value, name: Value, default: Value = EMPTY) -> Value:
+    """bvpget(options,name,default) and ddeget read one option of bvpset or ddeset.
+
+    Example:
+        assert(bvpget(bvpset('RelTol', 0.5), 'reltol') == 0.5)
+    """
+    return read_option(
+        "bvpget", list(options) if isinstance(options, dict) else [to_str(name)], options, name, default
+    )
+
+
 @builtin("bvpset")
 def bvpset(*args: Value) -> Value:
     """options = bvpset(Name,Value,...) makes options for bvp4c: RelTol, AbsTol, Nmax, SingularTerm and Stats.

@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.library.calculus.b_splines import as_pieces
 from mgpu_kernel.library.calculus.piecewise import pp_struct, ppval, unmkpp
 from mgpu_kernel.library.calculus.solver_setup import builtin, solver
 from mgpu_kernel.library.host_arrays import doubles, flat, reals
@@ -20,7 +21,7 @@ _ENDS = {"complete": (1, 1), "clamped": (1, 1), "second": (2, 2), "variational":
 
 
 def _polynomial(pp: Value) -> Any:
-    breaks, coefficients, *_ = unmkpp(pp)
+    breaks, coefficients, *_ = unmkpp(as_pieces(pp))
     points, table = flat(breaks), doubles(coefficients)
     return scipy.interpolate.PPoly(table.T.reshape(table.shape[1], points.size - 1, -1), points)
 
@@ -132,12 +133,17 @@ def cscvn(points: Value) -> Value:
 
 @builtin("fnval")
 def fnval(pp: Value, x: Value) -> Value:
-    """fnval(pp,x) evaluates a piecewise polynomial.
+    """fnval(pp,x) evaluates a piecewise polynomial, or a sum of B-splines.
 
     Example:
         assert(fnval(mkpp([0 1], [2 1]), 0.5) == 2)
     """
-    return ppval(pp, x)
+    pp, x = (pp, x) if isinstance(pp, dict) else (x, pp)
+    values = ppval(as_pieces(pp), x)
+    if pp.get("form") != "B-":
+        return values
+    knots, sites = flat(pp["knots"]), doubles(x) if to_int(pp["dim"]) == 1 else flat(x)
+    return np.where((sites < knots[0]) | (sites > knots[-1]), 0.0, values)
 
 
 @builtin("fnder")

@@ -157,7 +157,7 @@ def kmeans(x: Value, count: Value, *pairs: Value) -> tuple[Value, ...]:
         parse_pairs(pairs, defaults | dict.fromkeys(("MaxIter", "Display", "Options"))),
         _complete_rows(x),
     )
-    parse_choice(options["EmptyAction"], ["singleton"])
+    parse_choice(options["EmptyAction"], ["singleton", "drop", "error"])  # no cluster is ever left empty
     parse_choice(options["OnlinePhase"], ["off"])
     metric = parse_choice(
         options["Distance"], ("sqeuclidean", "cityblock", "cosine", "correlation", "hamming")

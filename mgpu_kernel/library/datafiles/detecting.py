@@ -21,7 +21,7 @@ from mgpu_kernel.library.datafiles.layout import (
     usual_kind,
 )
 from mgpu_kernel.library.datafiles.sources import Source, TextSource
-from mgpu_kernel.library.language.environment import make_valid_name
+from mgpu_kernel.library.language.environment import valid_name
 from mgpu_kernel.library.tables.tabular import made_distinct
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_choice
@@ -43,7 +43,7 @@ _FORMAT_TYPES |= {"C": "categorical", "D": "datetime", "T": "duration"}
 def names_from(fields: Sequence[Any], count: int, rule: str) -> list[str]:
     texts = [text_of(each).strip() for each in fields[:count]] + [""] * (count - len(fields))
     names = [
-        (text if rule == "preserve" else make_valid_name(text)) if text else f"Var{at + 1}"
+        (text if rule == "preserve" else valid_name(text)) if text else f"Var{at + 1}"
         for at, text in enumerate(texts)
     ]
     return made_distinct(names, ["Properties", "RowNames", "VariableNames", ":"])

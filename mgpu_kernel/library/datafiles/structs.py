@@ -8,7 +8,7 @@ from typing import Any
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.datafiles.reading import readtable
 from mgpu_kernel.library.files.disk_access import builtin, path_of, read_text, require_file, write_bytes
-from mgpu_kernel.library.language.environment import make_valid_name
+from mgpu_kernel.library.language.environment import valid_name
 from mgpu_kernel.library.text.json_text import jsonencode
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_pairs
@@ -26,7 +26,7 @@ def _require_json(name: Value, kind: Value) -> None:
 def _value(plain: Any) -> Value:
     """A list of one kind is a row, in which an object has `missing` for the keys that only others have."""
     if isinstance(plain, dict):
-        return {make_valid_name(key): _value(item) for key, item in plain.items()}
+        return {valid_name(key): _value(item) for key, item in plain.items()}
     if not isinstance(plain, list):
         return Missing() if plain is None else string(plain) if type(plain) is str else plain
     kinds = set(map(type, plain))

@@ -16,7 +16,7 @@ from mgpu_kernel.library.datafiles.sources import SheetSource, TextSource
 from mgpu_kernel.library.datafiles.writing import default_options, write_rows
 from mgpu_kernel.library.files.disk_access import builtin, path_of, require_file
 from mgpu_kernel.library.files.fields import looks_numeric, number_of
-from mgpu_kernel.library.language.environment import make_valid_name
+from mgpu_kernel.library.language.environment import valid_name
 from mgpu_kernel.runtime.arguments import given, take_flags
 from mgpu_kernel.runtime.values import (
     Cell,
@@ -146,7 +146,7 @@ def xlsfinfo(name: Value) -> tuple[Value, ...]:
 
 def imported_workbook(path: Path) -> Value:
     """What `importdata` gives. With several sheets, each part is a struct with a field for each."""
-    found = {make_valid_name(name): _parts(_grid(path, name, "")) for name in sheets.Workbook(path).names}
+    found = {valid_name(name): _parts(_grid(path, name, "")) for name in sheets.Workbook(path).names}
     parts = [{name: each[at] for name, each in found.items() if numel(each[at])} for at in (0, 1)]
     present = [part if len(found) > 1 else next(iter(part.values())) for part in parts if part]
     if len(present) == 2:

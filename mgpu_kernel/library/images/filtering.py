@@ -202,7 +202,21 @@ def imboxfilt(image: Value, *args: Value) -> Value:
     Example:
         assert(isequal(imboxfilt(uint8([3 6 9])), uint8([4 6 8])))
     """
-    sizes = _odd_sizes("imboxfilt", args[0] if len(args) % 2 else 3.0, 2)
+    return _boxed(image, args, 2)
+
+
+@builtin("imboxfilt3", lazy=True)
+def imboxfilt3(volume: Value, *args: Value) -> Value:
+    """imboxfilt3(V,size) is imboxfilt for a volume.
+
+    Example:
+        assert(isequal(imboxfilt3(uint8(cat(3, 3, 6, 9))), uint8(cat(3, 4, 6, 8))))
+    """
+    return _boxed(volume, args, 3)
+
+
+def _boxed(image: Value, args: Sequence[Value], rank: int) -> Value:
+    sizes = _odd_sizes("imboxfilt", args[0] if len(args) % 2 else 3.0, rank)
     options = parse_pairs(
         args[len(args) % 2 :], {"Padding": "replicate", "NormalizationFactor": 1 / math.prod(sizes)}
     )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.graph.nodes import pad
 from mgpu_kernel.library.arrays.rearranging import along_axis
 from mgpu_kernel.library.host_arrays import doubles, flat, shaped
 from mgpu_kernel.library.images.pixels import bad_image, in_class_of_image, is_for_host, rounded
@@ -19,11 +20,13 @@ from mgpu_kernel.library.statistics.reduction_arguments import floating, resized
 from mgpu_kernel.library.statistics.samples import outputs
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs, take_pairs
+from mgpu_kernel.runtime.calls import to_function
 from mgpu_kernel.runtime.indexing import index
 from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.registry import call_builtin, topic
 from mgpu_kernel.runtime.values import (
     EMPTY,
+    Cell,
     Value,
     class_of,
     is_float,
@@ -105,38 +108,67 @@ def _resampled(
 def imresize(image: Value, *args: Value) -> Value:
     """imresize(A,scale) or imresize(A,[rows cols]) resizes an image. One of the two may be NaN.
 
-    A method may follow: 'bicubic', 'bilinear', 'nearest', 'box', 'lanczos2' or 'lanczos3'.
+    A method may follow: 'bicubic', 'bilinear', 'nearest', 'box', 'lanczos2', 'lanczos3' or {kernel,width}.
     Its options are Antialiasing, Method, OutputSize and Scale. [Y,new] = imresize(X,map,...) is for indices.
 
     Example:
         assert(isequal(imresize([0 4], [1 4], 'bilinear'), [0 1 3 4]))
     """
+    if args and shape_of(args[0])[1:] == (3,) and is_float(args[0]):
+        colours = imresize(call_builtin("ind2rgb", image, args[0]), *args[1:])
+        return tuple(outputs("rgb2ind", 2, m.min(m.max(colours, 0.0), 1.0), 256.0))
+    return _resized(image, args, 2)
+
+
+@builtin("imresize3", lazy=True)
+def imresize3(volume: Value, *args: Value) -> Value:
+    """imresize3(V,scale) or imresize3(V,[rows cols planes]) is imresize for a volume.
+
+    Example:
+        assert(isequal(imresize3(cat(3, 0, 4), [1 1 4], 'linear'), cat(3, 0, 1, 3, 4)))
+    """
+    return _resized(volume, args, 3)
+
+
+def _own_kernel(how: Cell) -> tuple[Callable[[np.ndarray], np.ndarray], int]:
+    function, width = how.items()
+    return lambda x: flat(to_function(function).one(x.reshape(-1, 1, order="F"))).reshape(
+        x.shape, order="F"
+    ), int(to_float(width))
+
+
+def _resized(image: Value, args: Sequence[Value], rank: int) -> Value:
     rest, options = take_pairs(
         args, {"Antialiasing": None, "Method": "bicubic", "OutputSize": None, "Scale": None}
     )
-    if rest and shape_of(rest[0])[1:] == (3,) and is_float(rest[0]):
-        colours = imresize(call_builtin("ind2rgb", image, rest[0]), *args[1:])
-        return tuple(outputs("rgb2ind", 2, m.min(m.max(colours, 0.0), 1.0), 256.0))
     if rest and not is_text(rest[0]):
         size = rest.pop(0)
         options["Scale" if numel(size) == 1 else "OutputSize"] = size
-    method = parse_choice(rest.pop() if rest else options["Method"], list(_KERNELS))
-    extents, by_size = np.array(shape_of(image)[:2]), options["OutputSize"] is not None
+    how = rest.pop() if rest else options["Method"]
+    method = "" if isinstance(how, Cell) else parse_choice(how, list(_KERNELS))
+    extents, by_size = np.array(pad(shape_of(image), rank)[:rank]), options["OutputSize"] is not None
     wanted = flat(
         options["OutputSize"] if by_size else EMPTY if options["Scale"] is None else options["Scale"]
     )
-    if rest or wanted.size not in (1 + by_size, 2) or not np.fmin.reduce(wanted) > 0 or not numel(image):
+    if (
+        rest
+        or wanted.size not in (rank if by_size else 1, rank)
+        or not np.fmin.reduce(wanted) > 0
+        or not numel(image)
+    ):
         raise bad_image(
             "imresize", "Expected an image that is not empty, and a positive scale or [rows cols]."
         )
-    scales = wanted / extents if by_size else np.resize(wanted, 2)
-    scales = np.where(np.isnan(scales), scales[::-1], scales)
+    scales = wanted / extents if by_size else np.resize(wanted, rank)
+    scales = np.where(np.isnan(scales), np.nanmax(scales), scales)
     counts = np.ceil(np.where(np.isnan(wanted), scales * extents, wanted) if by_size else scales * extents)
     smooths = method != "nearest" if options["Antialiasing"] is None else prims.truth(options["Antialiasing"])
     result = image
     for axis in np.argsort(scales, kind="stable").tolist():
         squeeze = min(scales[axis], 1) if smooths else 1
-        result = _resampled(result, axis, int(counts[axis]), scales[axis], _KERNELS[method], squeeze)
+        result = _resampled(
+            result, axis, int(counts[axis]), scales[axis], _KERNELS.get(method) or _own_kernel(how), squeeze
+        )
     return m.gt(result, 128 / 255) if is_logical(image) else result
 
 

@@ -91,8 +91,10 @@ def phantom(*args: Value) -> tuple[Value, Value]:
 
 
 @builtin("radon")
-def radon(image: Value, degrees: Value = None) -> tuple[Value, Value]:
+def radon(image: Value, degrees: Value = None, count: Value = None) -> tuple[Value, Value]:
     """[R,xp] = radon(I,theta) has a column for the projection at each angle, by default 0:179 degrees.
+
+    radon(I,theta,n) resamples each projection at n points.
 
     Example:
         assert(max(abs(sum(radon(magic(4), [0 30])) - 136)) < 1e-10)
@@ -114,7 +116,12 @@ def radon(image: Value, degrees: Value = None) -> tuple[Value, Value]:
             above = np.bincount(below, weights * (places - below), 2 * reach + 1)
             projection[:-1] += np.bincount(below, weights, 2 * reach + 1) - above
             projection[1:] += above
-    return projections[:-1], column(np.arange(-reach, reach + 1.0))
+    places = np.arange(-reach, reach + 1.0)
+    if count is None:
+        return projections[:-1], column(places)
+    wanted = np.linspace(-reach, reach, to_int(count))
+    resampled = np.column_stack([np.interp(wanted, places, each) for each in projections[:-1].T])
+    return resampled * places.size / wanted.size, column(wanted)
 
 
 _WINDOWS: dict[str, Callable[[np.ndarray], Any]] = {

@@ -175,15 +175,19 @@ def narginchk(least: Value, most: Value) -> None:
 
 
 @builtin("nargoutchk", pure=True)
-def nargoutchk(least: Value, most: Value) -> None:
+def nargoutchk(least: Value, most: Value, count: Value = None, form: Value = "string") -> Value:
     """nargoutchk(least, most) raises an error unless the running function was asked for so many outputs.
+
+    With a third input it gives a message, as nargchk does.
 
     Example:
         try, x = gives_none(); catch e, end
         assert(isequal(e.message, 'Too many output arguments.'))
         function varargout = gives_none(), nargoutchk(0, 0); end
     """
-    _check_count("nargoutchk", "output", least, most)
+    if count is None:
+        return _check_count("nargoutchk", "output", least, most)
+    return _count_message("nargoutchk", form, *_count_fault(to_float(count), least, most, "output"))
 
 
 @builtin("nargchk", pure=True)
@@ -193,9 +197,12 @@ def nargchk(least: Value, most: Value, count: Value, form: Value = "string") -> 
     Example:
         assert(isequal(nargchk(1, 2, 3), 'Too many input arguments.'))
     """
-    kind, message = _count_fault(to_float(count), least, most, "input")
+    return _count_message("nargchk", form, *_count_fault(to_float(count), least, most, "input"))
+
+
+def _count_message(name: str, form: Value, kind: str, message: str) -> Value:
     if message and to_str(form) == "struct":
-        return {"message": message, "identifier": f"MATLAB:nargchk:{kind}"}
+        return {"message": message, "identifier": f"MATLAB:{name}:{kind}"}
     return message or EMPTY
 
 

@@ -57,7 +57,7 @@ def iskeyword(name: Value = None) -> Value:
     return cell_column(sorted(KEYWORDS)) if name is None else is_text(name) and to_str(name) in KEYWORDS
 
 
-def _valid_name(text: str, style: str = "underscore", prefix: str = "x") -> str:
+def valid_name(text: str, style: str = "underscore", prefix: str = "x") -> str:
     joined = re.sub(r"\s+([a-z]?)", lambda gap: gap[1].upper(), text.strip())
     name = re.sub(
         r"(?a)\W", lambda odd: {"underscore": "_", "delete": ""}.get(style, f"0x{ord(odd[0]):02X}"), joined
@@ -100,7 +100,7 @@ def make_valid_name(texts: Value, *pairs: Value) -> Value:
     options = parse_pairs(pairs, {"ReplacementStyle": "underscore", "Prefix": "x"})
     style = parse_choice(options["ReplacementStyle"], ("underscore", "delete", "hex"))
     words = names_in(texts)
-    names = [_valid_name(text, style, to_str(options["Prefix"])) for text in words]
+    names = [valid_name(text, style, to_str(options["Prefix"])) for text in words]
     if not isinstance(texts, Boxed):
         return names[0], names != words
     return texts.of(names, texts.shape), np.not_equal(names, words).reshape(texts.shape, order="F")
@@ -114,7 +114,7 @@ def genvarname(texts: Value, taken: Value = None) -> Value:
         assert(isequal(genvarname({'a', 'a', 'b-'}), {'a', 'a1', 'b0x2D'}))
     """
     used, names = set(names_in(taken)) if given(taken) else set(), []
-    for stem in (_valid_name(text, "hex") for text in names_in(texts)):
+    for stem in (valid_name(text, "hex") for text in names_in(texts)):
         names.append(next(name for n in itertools.count() if (name := f"{stem}{n or ''}") not in used))
         used.add(names[-1])
     return texts.of(names, texts.shape) if isinstance(texts, Boxed) else names[0]

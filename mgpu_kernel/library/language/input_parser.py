@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.library.language.calling import require_handle
+from mgpu_kernel.runtime.arguments import take_pairs
 from mgpu_kernel.runtime.assignment import check_field_name
 from mgpu_kernel.runtime.calls import FunctionHandle
 from mgpu_kernel.runtime.catching import caught
@@ -201,14 +202,15 @@ def add_optional(parser: InputParser, name: Value, default: Value, validator: Va
 
 
 @builtin("addParameter", "addParamValue", on=InputParser, lazy=True)
-def add_parameter(parser: InputParser, name: Value, default: Value, validator: Value = None) -> None:
+def add_parameter(parser: InputParser, name: Value, default: Value, *args: Value) -> None:
     """addParameter(p, name, default, validator) declares a name-value pair.
 
     Example:
         p = inputParser; addParameter(p, 'Tol', 1); parse(p, 'Tol', 2);
         assert(p.Results.Tol == 2)
     """
-    parser.add("parameter", name, default, validator)
+    validators, _ = take_pairs(args, {"PartialMatchPriority": None})  # an unclear short name stays an error
+    parser.add("parameter", name, default, *validators or [None])
 
 
 @builtin("parse", on=InputParser, lazy=True)

@@ -186,3 +186,47 @@ def _define_directive(name: str) -> None:
 
 for _name in ("extrinsic", "inline", "varsize", "unroll", "allowpcode", "gpu.kernelfun", "gpu.kernel"):
     _define_directive(_name)
+
+
+@builtin("libisloaded", pure=True)
+def libisloaded(name: Value) -> bool:
+    """libisloaded(name) is false: shared libraries cannot be loaded.
+
+    Example:
+        assert(~libisloaded('any'))
+    """
+    return False
+
+
+@builtin("javachk", pure=True)
+def javachk(level: Value, what: Value = "This feature") -> Value:
+    """javachk(level,name) is an error struct that says that there is no Java.
+
+    Example:
+        assert(~isempty(javachk('jvm')))
+    """
+    return {
+        "message": f"{to_str(what)} requires Java.",
+        "identifier": "MATLAB:javachk:thisFeatureNotAvailable",
+    }
+
+
+@builtin("matlabrc")
+def matlabrc() -> None:
+    """matlabrc puts back the starting format of numbers, and the defaults of graphics.
+
+    Example:
+        format long; matlabrc; assert(contains(evalc('pi'), '3.1416'))
+    """
+    for name, word in (("format", "default"), ("reset", 0.0)):
+        context.active.catalog.builtins()[name].call([word], 0)
+
+
+@builtin("matlab.internal.math.blkdiag", pure=True)
+def sparse_blkdiag(*blocks: Value) -> Value:
+    """matlab.internal.math.blkdiag(A,B,...) is blkdiag, as a sparse matrix.
+
+    Example:
+        assert(isequal(matlab.internal.math.blkdiag(1, 1), speye(2)))
+    """
+    return call_builtin("blkdiag", *(call_builtin("sparse", each) for each in blocks))

@@ -79,10 +79,56 @@ def _clear_globals(names: Iterable[str]) -> None:
     active.notify("end_cycles")
 
 
+class _Locked(list[Value]):
+    """The functions that `mlock` keeps."""
+
+
+def _locks(name: Value) -> list[Value]:
+    own = context.active.frame.function
+    return [
+        each
+        for each in context.active.state(_Locked)
+        if (each is own if name is None else each.name == to_str(name))
+    ]
+
+
+@builtin("mlock")
+def mlock() -> None:
+    """mlock keeps the persistent variables of the running function from clear, until munlock.
+
+    Example:
+        counted; clear functions; assert(counted == 2 && mislocked('counted')); munlock counted
+        function n = counted(), persistent k; mlock; k = sum([k 1]); n = k; end
+    """
+    if context.active.frame.function is not None and not _locks(None):
+        context.active.state(_Locked).append(context.active.frame.function)
+
+
+@builtin("munlock")
+def munlock(name: Value = None) -> None:
+    """munlock(name) undoes mlock, by default for the running function.
+
+    Example:
+        munlock('nothing'); assert(~mislocked('nothing'))
+    """
+    for each in _locks(name):
+        context.active.state(_Locked).remove(each)
+
+
+@builtin("mislocked")
+def mislocked(name: Value = None) -> bool:
+    """mislocked(name) tells whether a function has called mlock.
+
+    Example:
+        assert(~mislocked('sin'))
+    """
+    return bool(_locks(name))
+
+
 def _reset_persistents(words: Sequence[str]) -> None:
     """Those of a running function are kept."""
     active = context.active
-    running = [frame.function for frame in active.frames]
+    running = [*(frame.function for frame in active.frames), *active.state(_Locked)]
     for function in list(active.state(PersistentHolders)):
         if function not in running and _matching([function.name, Path(function.source.file).stem], words):
             function.persistent.clear()

@@ -11,7 +11,8 @@ import scipy
 
 from mgpu_kernel.errors import unsupported
 from mgpu_kernel.graph.nodes import Shape
-from mgpu_kernel.library.host_arrays import doubles, flat, reals, shaped
+from mgpu_kernel.library.host_arrays import column, doubles, flat, reals, shaped
+from mgpu_kernel.library.optimization import pareto
 from mgpu_kernel.library.optimization.options import builtin, solver, solver_arguments
 from mgpu_kernel.library.optimization.programs import LINEAR_FIELDS, Linear
 from mgpu_kernel.library.optimization.progress import PREMATURE, Progress, Stopped
@@ -19,8 +20,9 @@ from mgpu_kernel.library.optimization.smooth import Nonlinear, fmincon
 from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import given, parse_pairs
+from mgpu_kernel.runtime.calls import to_function
 from mgpu_kernel.runtime.registry import call_builtin
-from mgpu_kernel.runtime.values import EMPTY, Value, is_numeric, shape_of, to_float, to_int, to_str
+from mgpu_kernel.runtime.values import EMPTY, Object, Value, is_numeric, shape_of, to_float, to_int, to_str
 
 _REACH = 10.0  # of the first points, along a variable that has no bounds
 _SLACK = 1e-3  # by which an equality may be missed
@@ -62,6 +64,15 @@ class _Search:
         equalities = np.r_[limits.equal_a @ x - limits.equal_b, values[count:]]
         return np.r_[limits.a @ x - limits.b, values[:count], abs(equalities) - slack]
 
+    def box(self) -> np.ndarray:
+        """Where the search starts. The option InitialPopulationRange stands in for bounds that are missing."""
+        box, chosen = (
+            _box(self.limits.low, self.limits.high),
+            self.progress.options.get("InitialPopulationRange"),
+        )
+        is_bound = np.isfinite(np.column_stack([self.limits.low, self.limits.high]))
+        return box if chosen is None else np.where(is_bound, box, doubles(chosen).reshape(2, -1).T)
+
     def report(self, x: np.ndarray, value: float) -> None:
         self.x = x.copy()
         self.progress.advance(shaped(x, self.shape), fval=value)
@@ -94,7 +105,7 @@ class _Search:
 
     def evolve(self, whole: np.ndarray, stall_name: str, stall: float) -> int:
         number, size, history = self.progress.options.number, whole.size, []
-        box, generator = _box(self.limits.low, self.limits.high), _generator()
+        box, generator = self.box(), _generator()
         count = max(int(number(min(max(15 * size, 50), 200), "PopulationSize", "SwarmSize")), 5)
         first, chosen = (
             generator.uniform(box[:, 0], box[:, 1], (count, size)),
@@ -141,6 +152,63 @@ def ga(*args: Value) -> tuple[Value, ...]:
     return search.finish(
         functools.partial(search.evolve, is_whole, "MaxStallGenerations", 50), not is_whole.any()
     )
+
+
+@solver("gamultiobj", "paretosearch")
+def gamultiobj(*args: Value) -> tuple[Value, ...]:
+    """[x,fval,exitflag,output,population,scores] = gamultiobj(f,nvars,A,b,Aeq,beq,lb,ub,nonlcon,options) finds rows
+    that no other beats in every objective.
+
+    It runs NSGA-II for MaxGenerations, by default 100*nvars and at most 300. ParetoFraction (0.35) of the
+    PopulationSize is given back.
+
+    Example:
+        options = optimoptions('gamultiobj', 'MaxGenerations', 20, 'Display', 'off');
+        x = gamultiobj(@(x) [x^2, (x - 2)^2], 1, [], [], [], [], -5, 5, [], options); assert(all(abs(x - 1) < 1.1))
+    """
+    listed = [*args[:8], EMPTY, args[8]] if len(args) == 9 and isinstance(args[8], dict | Object) else args
+    function, count, *rest = solver_arguments(listed, f"fitnessfcn nvars {LINEAR_FIELDS} nonlcon options", 2)
+    search, size = _Search("gamultiobj", function, (1, to_int(count)), rest), to_int(count)
+    options, limits, generator, box = search.progress.options, search.limits, _generator(), search.box()
+
+    def judge(x: np.ndarray) -> tuple[np.ndarray, float]:
+        return flat(to_function(function).one(shaped(x, search.shape))), search.excess(x).clip(0).sum()
+
+    people = int(options.number(50 if size <= 5 else 200, "PopulationSize"))
+    first, chosen = generator.uniform(*box.T, (people, size)), options.get("InitialPopulationMatrix")
+    if chosen is not None:
+        first[: len(doubles(chosen))] = doubles(chosen)[:people]
+    generations = int(options.number(min(100 * size, 300), "MaxGenerations", "MaxIterations"))
+    x, scores, excess, is_best = pareto.evolved(
+        judge, first, (limits.low, limits.high), np.ptp(box, axis=1), generations, generator
+    )
+    best = is_best.nonzero()[0][: int(np.ceil(options.number(0.35, "ParetoFraction") * people))]
+    search.progress.count = people * (generations + 1)
+    message = "Optimization terminated: maximum number of generations exceeded."
+    code, output = search.progress.finish(0 if excess[best[0]] == 0 else -2, "", message)
+    if options.get("PlotFcn") is not None and scores.shape[1] > 1:
+        gaplotpareto(scores[best])
+    return (
+        x[best],
+        scores[best],
+        code,
+        output | {"generations": float(generations), "funccount": output["funcCount"]},
+        x,
+        scores,
+    )
+
+
+@solver("gaplotpareto", "psplotparetof")
+def gaplotpareto(scores: Value) -> None:
+    """gaplotpareto is the PlotFcn of gamultiobj that draws the first two objectives, once the search has ended.
+
+    Example:
+        gaplotpareto([1 2; 2 1]); assert(strcmp(gca().Title.String, 'Pareto front'))
+    """
+    from mgpu_kernel.library.plotting.commands import perform
+
+    perform(("plot", *map(column, doubles(scores).T[:2]), "p"), ("title", "Pareto front"), ("grid", "on"))
+    perform(("xlabel", "Objective 1"), ("ylabel", "Objective 2"))
 
 
 @solver("particleswarm")

@@ -26,7 +26,8 @@ _NEWER_NAMES = {
     "FinDiffType": "FiniteDifferenceType", "FinDiffRelStep": "FiniteDifferenceStepSize",
     "DerivativeCheck": "CheckGradients", "HessFcn": "HessianFcn", "Generations": "MaxGenerations",
     "StallGenLimit": "MaxStallGenerations", "TimeLimit": "MaxTime",
-    "InitialPopulation": "InitialPopulationMatrix",
+    "InitialPopulation": "InitialPopulationMatrix", "PopInitRange": "InitialPopulationRange",
+    "Vectorized": "UseVectorized",
 }  # fmt: skip
 _COMMON = (
     "Display",
@@ -49,12 +50,14 @@ _NEWER_ABOUT_STEPS = (
     "IntegerPreprocess", "NodeSelection", "RootLPAlgorithm", "IntegerTolerance", "LPOptimalityTolerance",
     "CrossoverFraction", "CrossoverFcn", "MutationFcn", "SelectionFcn", "EliteCount", "HybridFcn",
     "InertiaRange", "SelfAdjustmentWeight", "SocialAdjustmentWeight", "InitialTemperature", "TemperatureFcn",
+    "MigrationFraction", "MigrationInterval", "FitnessScalingFcn", "CreationFcn", "DistanceMeasureFcn",
     "AnnealingFcn", "ReannealInterval", "PollMethod", "UseCompletePoll", "UseVectorized",
 )  # fmt: skip
 _OLDER = (*_COMMON, *list(_NEWER_NAMES)[:13], *_ABOUT_STEPS)
 _NEWER = (
     *_COMMON, *dict.fromkeys(_NEWER_NAMES.values()), *_ABOUT_STEPS, *_NEWER_ABOUT_STEPS, "OptimalityTolerance",
     "RelativeGapTolerance", "MaxNodes", "PopulationSize", "SwarmSize", "MaxStallIterations", "MeshTolerance",
+    "ParetoFraction", "InitialPopulationRange",
 )  # fmt: skip
 _DISPLAYS = ("off", "none", "iter", "iter-detailed", "notify", "notify-detailed", "final", "final-detailed")
 
@@ -77,6 +80,8 @@ _DEFAULTS: dict[str, dict[str, Value]] = {
     "lsqlin": _QUADRATIC | {"Algorithm": "interior-point"},
     "linprog": {"Algorithm": "dual-simplex-highs", "ConstraintTolerance": 1e-7, "MaxTime": math.inf},
     "intlinprog": {"Algorithm": "highs", "RelativeGapTolerance": 1e-4, "MaxTime": 7200.0},
+    "gamultiobj": {"FunctionTolerance": 1e-4, "MaxStallGenerations": 100.0, "ParetoFraction": 0.35},
+    "coneprog": _QUADRATIC,
     "ga": {"FunctionTolerance": 1e-6, "MaxStallGenerations": 50.0},
     "particleswarm": {"FunctionTolerance": 1e-6, "MaxStallIterations": 20.0},
     "simulannealbnd": {"FunctionTolerance": 1e-6},
@@ -165,6 +170,18 @@ def optimset(*args: Value) -> Value:
     if len(args) == 1 and is_function(args[0]):
         args = (_STRUCT_DEFAULTS[_solver_name(args[0], _STRUCT_DEFAULTS)],)
     return build_options("optimset", _OLDER, args)
+
+
+@builtin("gaoptimset", "psoptimset", "saoptimset")
+def gaoptimset(*args: Value) -> Value:
+    """gaoptimset(Name,Value,...) and its kin are the older spellings of optimoptions for the global solvers.
+
+    Example:
+        options = gaoptimset('Generations', 5); assert(options.Generations == 5)
+    """
+    if args and isinstance(args[0], SolverOptions):
+        return args[0].updated(args[1:])
+    return SolverOptions("ga", {}).updated(args[len(args) % 2 :])
 
 
 @builtin("optimoptions")

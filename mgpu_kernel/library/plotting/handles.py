@@ -93,13 +93,15 @@ def delete(handles: Value) -> None:
         each.destroy()
 
 
-@builtin("reset", on=Graphic)
-def reset(target: Graphic) -> None:
+@builtin("reset")
+def reset(handle: Value) -> None:
     """reset(h) gives axes, a figure or the root their default properties again.
 
     Example:
         plot(1:3); xlim([0 9]); reset(gca); assert(isequal(xlim, [1 3]))
     """
+    root()
+    target = one_object(handle)
     target.defaults = None
     if isinstance(target, Axes) or target.kind == "figure":
         target.props = {name: value for name, value in target.props.items() if name in ("Position", "Units")}

@@ -16,6 +16,7 @@ from mgpu_kernel.library.plotting.commands import perform
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import (
     given,
+    match_word,
     parse_choice,
     take_flags,
     take_pairs,
@@ -124,9 +125,18 @@ def by_frequency(
 
 def _averaged(x: Value, args: Sequence[Value], nargout: int, title: str) -> Value:
     rest, flags = take_flags(args, "maxhold", "minhold")
+    at = next((at for at, each in enumerate(rest[:-1]) if match_word(each, ["ConfidenceLevel"])), len(rest))
+    level, rest = to_float(rest[at + 1]) if at < len(rest) else 0.95, rest[:at] + rest[at + 2 :]
     found = segments(x, rest)
     density = (np.max if "maxhold" in flags else np.min if flags else np.mean)(found.density, axis=1)
     points = rest[2] if len(rest) > 2 else EMPTY
+    if nargout > 2:  # each segment gives two degrees of freedom, or one where its transform is real
+        is_real = (found.transforms.imag == 0).all(axis=1)[..., None]
+        freedom = len(found.times) * (2 - is_real)
+        bounds = (
+            density[..., None] * freedom / scipy.special.chdtri(freedom, [(1 - level) / 2, (1 + level) / 2])
+        )
+        return density, column(found.frequencies), bounds.reshape(len(density), -1)
     if nargout and numel(points) > 1 and is_vector(x):
         return density.reshape(shape_of(points)), points
     return by_frequency(found, density, nargout, title=f"{title} Power Spectral Density Estimate")
@@ -137,6 +147,7 @@ def pwelch(x: Value, *args: Value, nargout: int) -> Value:
     """[pxx,f] = pwelch(x,window,noverlap,nfft,fs) is Welch's estimate of each column's power spectral density.
 
     nfft may be the frequencies. 'twosided', 'centered', 'power', 'maxhold' and 'minhold' may follow.
+    A third output has the bounds of each estimate at the 'ConfidenceLevel', by default 0.95.
 
     Example:
         assert(norm(pwelch(cos(pi/2*(0:7)), ones(4,1), 0, 4, 4) - [0; 0.5; 0]) < 1e-14)

@@ -159,6 +159,13 @@ def _arpack(
         values, vectors = failure.eigenvalues, failure.eigenvectors
         if symmetric:
             return values, vectors
+    except linalg.ArpackError:
+        if not symmetric or b is None:
+            raise MatlabError(
+                "MATLAB:eigs:Breakdown", "The iteration broke down. The matrices may hold NaN or Inf."
+            ) from None
+        values, vectors = _arpack(a, b, which, shift, False, request)  # B is not positive definite
+        return values, vectors
     return shift + 1 / values if which == "SM" else values, vectors
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.containers.elements import names_in, scalars
-from mgpu_kernel.library.language.environment import make_valid_name
+from mgpu_kernel.library.language.environment import valid_name
 from mgpu_kernel.library.tables.columns import from_items, height_of, of_type, table_error, take_rows
 from mgpu_kernel.library.tables.properties import Properties, with_property
 from mgpu_kernel.library.tables.table import Table, Timetable, require_table, table_of
@@ -223,7 +223,7 @@ def table2struct(x: Value, *args: Value) -> Value:
     Example:
         s = table2struct(table([1; 2])); assert(s(2).Var1 == 2)
     """
-    fields = made_distinct([make_valid_name(name) for name in require_table(x).columns])
+    fields = made_distinct([valid_name(name) for name in require_table(x).columns])
     if prims.truth(parse_pairs(args, {"ToScalar": False})["ToScalar"]):
         return dict(zip(fields, x.columns.values(), strict=True))
     rows = zip(*map(row_items, x.columns.values()), strict=True) if fields else [()] * x.height

@@ -10,7 +10,7 @@ import numpy as np
 from mgpu_kernel.library.categorical.array import Categorical
 from mgpu_kernel.library.coded.array import CodedArray
 from mgpu_kernel.library.containers.elements import names_in
-from mgpu_kernel.library.language.environment import make_valid_name
+from mgpu_kernel.library.language.environment import valid_name
 from mgpu_kernel.library.tables.building import columns_of, input_names, names_for, table2cell
 from mgpu_kernel.library.tables.columns import (
     height_of,
@@ -55,7 +55,7 @@ def valid_names(names: Sequence[str], rule: Value, taken: Sequence[str] = ()) ->
     """Names from data, by a 'VariableNamingRule'. It warns if it has to make any valid."""
     if parse_choice(rule, ("modify", "preserve")) == "preserve":
         return made_distinct(names, taken)
-    valid = [make_valid_name(name) for name in names]
+    valid = [valid_name(name) for name in names]
     if valid != list(names):
         warn_of_new_names("Table variable names")
     return made_distinct(valid, taken)

@@ -147,6 +147,8 @@ class Class(Function):
         """Which of two superclasses' members of one name is inherited."""
         if "Abstract" in member.flags or "Abstract" in rival.flags:
             return "Abstract" not in member.flags
+        if ("Sealed" in member.flags) != ("Sealed" in rival.flags):
+            return "Sealed" in member.flags
         if rival.definer.name in member.definer.lineage or getattr(rival, "access", "") == "private":
             return True
         is_settled = (

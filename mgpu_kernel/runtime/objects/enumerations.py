@@ -38,7 +38,10 @@ class Enumerated(UserObject):
 
     def operate(self, name: str, operands: Sequence[Value]) -> Value:
         """A member equals its name too."""
-        if name in ("eq", "ne") and not (self.cls.library_base and any(map(is_numeric_or_logical, operands))):
+        is_named = any(texts_of(each) is not None for each in operands)
+        if name in ("eq", "ne") and (
+            is_named or not (self.cls.library_base and any(map(is_numeric_or_logical, operands)))
+        ):
             return compared(getattr(operator, name), operands, self._names_in)
         return super().operate(name, operands)
 

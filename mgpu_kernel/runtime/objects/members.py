@@ -96,7 +96,8 @@ class Property:
 
     def is_inside(self, kind: str, view: Viewpoint | None) -> bool:
         """Whether code is this property's own "get" or "set" method, which reaches the stored value."""
-        return view is not None and view.role == f"{kind}.{self.name.rpartition('.')[2]}"
+        role = f"{kind}.{self.name.rpartition('.')[2]}"
+        return view is not None and view.role == role and view.class_name == self.definer.name
 
     def may_get(self, view: Viewpoint | None) -> bool:
         return allows(self.get_access, self.definer, self.name, view)

@@ -18,7 +18,23 @@ for kind = ["double" "single" "cell"]
     mkdir(fullfile(folder, "@" + kind));
     writelines("function y = kind_of(varargin), y = '" + kind + "';", fullfile(folder, "@" + kind, 'kind_of.m'));
 end
+writelines(["classdef side < uint8", "enumeration", "Left (0)", "Right (1)", "end", "end"], fullfile(folder, 'side.m'));
+for each = ["loose" "fixed"; "" "(Sealed)"]
+    writelines("classdef " + each(1) + newline + "methods " + each(2) + newline + "function y = own(~), y = '" + ...
+        each(1) + "'; end, end, end", fullfile(folder, each(1) + ".m"));
+end
+writelines("classdef both < loose & fixed, end", fullfile(folder, 'both.m'));
+for each = ["inner" "outer"; "7" "inner().depth + 1"]
+    writelines("classdef " + each(1) + newline + "properties (Dependent), depth, end" + newline + ...
+        "methods, function y = get.depth(~), y = " + each(2) + "; end, end, end", fullfile(folder, each(1) + ".m"));
+end
+mkdir(fullfile(folder, '+mine'));
+writelines("function y = max(x), y = max(x) + 1;", fullfile(folder, '+mine', 'max.m'));
 rehash
+assert(outer().depth == 8)  % one class's get method reads another's property of the same name
+assert(mine.max(1:2) == 3)
+assert(side.Left == 'Left' && side.Right ~= "Left" && side.Right == 1)
+assert(strcmp(own(both), 'fixed'))  % of two superclasses' methods, a sealed one is inherited
 assert(isequal({kind_of(1), kind_of({}), kind_of(1, single(1))}, {'double', 'cell', 'single'}))
 try, kind_of('a'); catch failure, end
 assert(strcmp(failure.identifier, 'MATLAB:UndefinedFunction'))
@@ -36,6 +52,8 @@ assert(isequal(c, [1 3 5 7]) && isequal(ia, [1 2]) && isequal(ib, [3 1]))
 [~, groups] = uniquetol([1 2 1.001], 0.01, 'OutputAllIndices', true);
 assert(isequal(groups, {[1; 3]; 2}))
 
+[, rows, ~] = size(1:3);
+assert(rows == 1)
 assert(base2dec([1 0 1] + 48, 2) == 5)
 if false
     !make clean
