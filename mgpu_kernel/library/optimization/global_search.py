@@ -175,7 +175,10 @@ def gamultiobj(*args: Value) -> tuple[Value, ...]:
         return flat(to_function(function).one(shaped(x, search.shape))), search.excess(x).clip(0).sum()
 
     people = int(options.number(50 if size <= 5 else 200, "PopulationSize"))
-    first, chosen = generator.uniform(*box.T, (people, size)), options.get("InitialPopulationMatrix")
+    first, chosen = (
+        generator.uniform(box[:, 0], box[:, 1], (people, size)),
+        options.get("InitialPopulationMatrix"),
+    )
     if chosen is not None:
         first[: len(doubles(chosen))] = doubles(chosen)[:people]
     generations = int(options.number(min(100 * size, 300), "MaxGenerations", "MaxIterations"))

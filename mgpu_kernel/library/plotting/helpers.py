@@ -52,7 +52,9 @@ def colstyle(text: Value, mode: Value = None) -> tuple[Value, ...]:
             "",
             {"message": "Invalid LineSpec string.", "identifier": "MATLAB:colstyle:InvalidLinespec"},
         )
-    colour = next((name for name, rgb in _LETTERS.items() if np.array_equal(found.get("Color"), [rgb])), "")
+    colour = next(
+        (name for name, rgb in _LETTERS.items() if np.array_equal(found.get("Color", ()), [rgb])), ""
+    )
     style, marker = found.get("LineStyle", ""), found.get("Marker", "")
     return "" if style == "none" and mode is None else style, colour, marker, EMPTY
 

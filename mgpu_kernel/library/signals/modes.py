@@ -66,7 +66,8 @@ def emd(signal: Value, *pairs: Value, nargout: int) -> Value:
     is_spline = parse_choice(options["Interpolation"], ("spline", "pchip")) == "spline"
     curve = scipy.interpolate.CubicSpline if is_spline else scipy.interpolate.PchipInterpolator
     x = rest = reals(signal, "The signal")
-    modes, facts = [], []
+    modes: list[np.ndarray] = []
+    facts = []
     while len(modes) < to_int(options["MaxNumIMF"]):
         counts = [_peaks(each).size for each in (rest, -rest)]
         is_faint = np.linalg.norm(x) > 10 ** (to_float(options["MaxEnergyRatio"]) / 10) * np.linalg.norm(rest)

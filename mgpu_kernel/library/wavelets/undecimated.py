@@ -31,7 +31,7 @@ def _responses(name: Value, levels: int, count: int) -> np.ndarray:
         np.fft.fft(np.bincount(np.arange(len(each)) % count, each, count)) / 2**0.5
         for each in (wavelet.rec_lo, wavelet.rec_hi)
     )
-    rows, passed = [], np.ones(count)
+    rows, passed = [], np.ones(count, complex)
     for _ in range(levels):
         rows.append(passed * high[turns])
         passed, turns = passed * low[turns], 2 * turns % count
