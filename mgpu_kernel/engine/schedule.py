@@ -221,6 +221,11 @@ class _Scheduler:
             for source in node.inputs:
                 if source.root.kind == "map" and self.weight.get(source.root, 0) > _LIGHT_OPERAND:
                     self._store(source, "library")
+            if (
+                node.kind == "matmul" and node.shape[1] > _PRODUCT_TILE // 2
+            ):  # every tile reads the right factor
+                factor = ancestry(node.inputs[1:], lambda each: each.inputs if each.kind in VIEWS else ())[0]
+                self._store(factor, "library")
             if node.kind == "conv":  # which reads each element many times, by its address
                 self._store(node.inputs[0], "library")
         elif node.kind == "fft" and self.target.plain_transforms and node.inputs[0].root.kind not in VIEWS:

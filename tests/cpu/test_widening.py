@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mgpu_kernel.backends.llvm import program, widening
+from mgpu_kernel.backends.llvm.cores import VECTOR_BYTES
 from mgpu_kernel.graph.outline import Memo
 
 PROGRAMS = {
@@ -65,6 +66,23 @@ def test_convolutions_leave_out_what_lies_beyond_the_edges(part, cpu, run_native
     np.testing.assert_allclose(session["y"], cpu["y"], 1e-13, strict=True)
     assert not np.isnan(session["z"]).any()
     assert np.isfinite(session["z"][-1]).all() == (part != "valid")
+
+
+@pytest.mark.skipif(VECTOR_BYTES < 64, reason="Tiled products are for AVX-512.")
+@pytest.mark.parametrize(
+    ("extents", "dtype"),
+    [((203, 300, 21), np.float64), ((41, 2100, 19), np.float64), ((70, 33, 530), np.float32)],
+)
+def test_tiled_products(extents, dtype, run_natively):
+    rows, terms, columns = extents
+    random = np.random.default_rng(0)
+    a, b = random.random((rows, terms), dtype), random.random((terms, columns), dtype)
+    session = run_natively("p = a*b; q = (2*c)'*d'; g = a*a';", a=a, b=b, c=a.T.copy(), d=b.T.copy())
+    close = 100 * np.finfo(dtype).eps
+    np.testing.assert_allclose(session["p"], a @ b, close, strict=True)
+    np.testing.assert_allclose(session["q"], 2 * a @ b, close, strict=True)
+    np.testing.assert_array_equal(session["g"], session["g"].T)
+    assert len(session.calls) >= 2
 
 
 def test_a_test_of_all_elements_shares_a_kernel_with_sums_of_rows(run_natively):

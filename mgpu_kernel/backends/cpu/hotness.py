@@ -23,6 +23,7 @@ _ONE_AT_A_TIME = ("sin", "cos", "mod", "rem", "hypot")  # NumPy does not vectori
 _A_PASS = ((1 << 17, 3.5e-10), (1 << 22, 7e-10), (math.inf, 2e-9))
 _FORESIGHT = 10  # runs of a kernel in an open loop that are expected for each so far
 _FEW_TRACES = 3
+_SKINNY = 16  # rows or columns of a product, with which BLAS does badly
 _RERUNS = 2  # work that has been done is expected to be done so many times again
 _IN_ORDER_SECONDS = {
     "scan": 2e-9,
@@ -91,7 +92,8 @@ def numpy_seconds(kernel: Kernel) -> float:
     """About how long NumPy takes over a kernel."""
     extent = kernel.visits
     if kernel.kind == "matmul" or kernel.kind in FACTORIZATIONS:
-        return kernel.flops / (2e10 * CORES) + kernel.bytes_moved / 1e10
+        is_wide = kernel.kind == "matmul" and min(kernel.outputs[0].shape[:2]) > _SKINNY
+        return kernel.flops / ((5e10 if is_wide else 2e10) * CORES) + kernel.bytes_moved / 1e10
     if kernel.kind == "repeat":
         loop = kernel.outputs[0].attrs[0]
         return loop.likely_trips * sum(2e-6 + _node_seconds(node, extent) for node in loop.trip)
@@ -115,10 +117,6 @@ def _node_seconds(node: Node, extent: int) -> float:
     a_pass = next(seconds for most, seconds in _A_PASS if size <= most) * bool(own_cost(node))
     is_slow = node.kind == "map" and node.attrs[0] in _ONE_AT_A_TIME
     return size * (a_pass + 2.5e-10 * own_cost(node) + 8e-9 * is_slow)
-
-
-def _native_share(kernel: Kernel) -> float:
-    return kinds.estimate(kernel) / numpy_seconds(kernel)
 
 
 class Gauge:
@@ -169,7 +167,7 @@ class Gauge:
             if exact.is_refused or not (FORCED or self._pays(exact, sources, ahead, max(ahead, overall))):
                 return None
         exact.program = exact.program or Program(kernel, sources)
-        call = Call(exact.program, sources, 0.0 if FORCED else ahead * _native_share(kernel))
+        call = Call(exact.program, sources)
         _paid.add(hash(exact.program.source))
         exact.is_compiled = outline.is_compiled = _everything.is_compiled = True
         return call
@@ -178,7 +176,7 @@ class Gauge:
         kernel = self.kernel
         if all(node.kind in VIEWS for node in kernel.body):
             return False  # NumPy moves no data for these
-        gain = 1.0 if kernel.kind == "loop" else 1 - _native_share(kernel)
+        gain = 1.0 if kernel.kind == "loop" else 1 - kinds.estimate(kernel) / numpy_seconds(kernel)
         saved = gain * (_RERUNS * self._outline.spent + ahead)
         if gain < _LEAST_GAIN or (saved < jit.MODULE_SECONDS and not self._outline.is_compiled):
             return False

@@ -18,9 +18,10 @@ from mgpu_kernel.backends.llvm import elementary, fourier, jit, operations, thre
 from mgpu_kernel.backends.llvm.builder import Builder
 from mgpu_kernel.backends.llvm.cores import CORES, Blas
 from mgpu_kernel.backends.llvm.cpython import data_of
-from mgpu_kernel.backends.llvm.kernels.conv import Sums
+from mgpu_kernel.backends.llvm.kernels.conv import Convolution, Sums
 from mgpu_kernel.backends.llvm.kernels.elementwise import Elementwise, Row, Stage
-from mgpu_kernel.backends.llvm.kernels.kinds import NESTS, THREAD_SECONDS, element_seconds
+from mgpu_kernel.backends.llvm.kernels.kinds import THREAD_SECONDS, element_seconds, nest_of
+from mgpu_kernel.backends.llvm.kernels.tiled_product import Tile, TiledProduct
 from mgpu_kernel.backends.llvm.space import MOST_TASKS, Box, Space, halves, overlap, volume
 from mgpu_kernel.backends.llvm.values import I64, TYPES, select
 from mgpu_kernel.backends.llvm.writer import LONG_CHAINS, Refine, Split, Writer
@@ -31,7 +32,7 @@ from mgpu_kernel.graph.outline import Memo
 _NAMES: dict[str, Any] = {
     "np": np, "math": math, "fourier": fourier, "select": select, "data_of": data_of, "draw": elementary.draw,
     "compute": operations.compute, "convert": operations.convert, "lane_step": operations.lane_step,
-    "Sums": Sums, "rounding_error": elementary.rounding_error,
+    "Sums": Sums, "Tile": Tile, "rounding_error": elementary.rounding_error,
     **{dtype.name: dtype for dtype in (*TYPES, C64, C128)},
 }  # fmt: skip
 _COMPILE_SECONDS_A_LINE, _A_COMPLEX_LINE, _A_LONG_CHAIN = 8e-5, 1e-3, 2e-3
@@ -75,10 +76,13 @@ class Program:
     """It holds no node, and serves every kernel of one description. Making it does not compile it."""
 
     def __init__(self, kernel: Kernel, sources: Sequence[Node]) -> None:
-        kind = NESTS[kernel.kind]
+        kind = nest_of(kernel)
         self.work = element_seconds(kernel) * kernel.visits * (_LOOP_TRIPS if kernel.kind == "loop" else 1)
         self.work = max(self.work, kernel.bytes_moved / 5e10)
-        self.needs_registers = kernel.kind == "conv"  # it is ten times slower if compiled in haste
+        self.needs_registers = kind in (
+            Convolution,
+            TiledProduct,
+        )  # it is ten times slower if compiled in haste
         self.may_be_long = kernel.kind == "repeat" or self.work > _LONG_SECONDS
         tasks = max(1, min(int(self.work / _TASK_SECONDS), MOST_TASKS))
         space = Space(kind.cuts(kernel))
@@ -113,11 +117,11 @@ class Program:
 class _Task:
     """A kernel's function, which gives other than 0 if it doubts its results.
 
-    Unless it is expected to run for long, it is compiled in haste, and again in the background if it then does.
-    Both give the same bits.
+    Unless it `needs_care`, it is compiled in haste, and again in the background if it then runs for long. Both
+    give the same bits.
     """
 
-    def __init__(self, source: str, expected_seconds: float) -> None:
+    def __init__(self, source: str, *, needs_care: bool) -> None:
         code, (definition,) = Builder(), ast.parse(source).body
         assert isinstance(definition, ast.FunctionDef)
         with code.define("task", I64, [I64, I64]) as function, code.doubts() as is_doubted:
@@ -125,7 +129,7 @@ class _Task:
             translate.inline(code, definition, _NAMES, function.parameters)
             code.leave(is_doubted.get())
         self._code, self._name = code, function.name
-        self._address, self._is_final = 0, expected_seconds > _HASTY_SECONDS * len(function.lines)
+        self._address, self._is_final = 0, needs_care
         self._machines = [jit.Machine(code, effort=jit.Effort.TIDIED if self._is_final else jit.Effort.LEAST)]
         self.seconds = 0.0  # that it has run
 
@@ -195,12 +199,13 @@ class Call:
     It takes the data of the nodes `arrays`, each contiguous in column order, and reads scalars for itself.
     """
 
-    def __init__(self, program: Program, sources: Sequence[Node], expected_seconds: float) -> None:
+    def __init__(self, program: Program, sources: Sequence[Node]) -> None:
         self.arrays = [node for node in sources if not is_parameter(node)]
         self._scalars = [node for node in sources if is_parameter(node)]
         self._program = program
-        expected_seconds = math.inf if program.needs_registers else expected_seconds
-        self._task = _machines.get(program.source, lambda: _Task(program.source, expected_seconds))
+        self._task = _machines.get(
+            program.source, lambda: _Task(program.source, needs_care=program.needs_registers)
+        )
         self._frame = program.frame.copy()
         self._bytes, self._address = self._frame.data, self._frame.ctypes.data
         most = max(1, min(CORES, int(program.work / THREAD_SECONDS)))

@@ -12,6 +12,7 @@ from mgpu_kernel.backends.llvm.kernels.reduce import Reduce
 from mgpu_kernel.backends.llvm.kernels.repeat import Repeating
 from mgpu_kernel.backends.llvm.kernels.scan import Compress, Scan
 from mgpu_kernel.backends.llvm.kernels.stores import Accumulate, Scatter, Update
+from mgpu_kernel.backends.llvm.kernels.tiled_product import TiledProduct
 from mgpu_kernel.graph.kernel import Kernel, LoopKernel, own_cost, structural
 from mgpu_kernel.graph.nodes import Node
 
@@ -35,6 +36,11 @@ _FLOPS = {"matmul": 8e10, "conv": 4e10, "fft": 3e10}  # of one core
 _CACHE_BYTES = 1 << 24
 _MOST_FUSED_WEIGHT = 40
 _MOST_REPEATS = 16  # of a node in one element, as under a fold
+
+
+def nest_of(kernel: Kernel) -> type[Elementwise]:
+    is_tiled = kernel.kind == "matmul" and not Product.accepts(kernel)
+    return TiledProduct if is_tiled else NESTS[kernel.kind]
 
 
 def _is_expressible(node: Node) -> bool:
@@ -70,7 +76,7 @@ def is_supported(kernel: Kernel) -> bool:
             for node in (*body, *kernel.inputs)
         )
         and all(map(_is_expressible, body))
-        and NESTS[kernel.kind].accepts(kernel)
+        and nest_of(kernel).accepts(kernel)
     )
 
 

@@ -23,18 +23,18 @@ _BLOCK = 512  # of the long extent, for which the factors stay in the cache
 _TERMS, _COLUMNS, _ROWS = 8, 4, 3  # of a tile
 
 
-def _extents(kernel: Kernel) -> tuple[int, int, int]:
+def extents_of(kernel: Kernel) -> tuple[int, int, int]:
     left, right = kernel.outputs[0].inputs
     return left.shape[0], left.shape[1], right.shape[1]
 
 
-def _is_transposed(node: Node, kernel: Kernel) -> bool:
+def is_transposed(node: Node, kernel: Kernel) -> bool:
     if node not in kernel.body:
         return False
-    return (node.kind == "permute") != any(_is_transposed(each, kernel) for each in node.inputs)
+    return (node.kind == "permute") != any(is_transposed(each, kernel) for each in node.inputs)
 
 
-def _element(writer: Writer, node: Node, row: Coordinate, column: Coordinate) -> str:
+def element_at(writer: Writer, node: Node, row: Coordinate, column: Coordinate) -> str:
     return writer.value(node, Index(node.shape, None, [row, column]))
 
 
@@ -45,7 +45,7 @@ class Product(Elementwise):
 
     def __init__(self, kernel: Kernel, space: Space, tasks: int) -> None:
         super().__init__(kernel, space, tasks)
-        (self.node,), (self.rows, self.terms, self.columns) = kernel.outputs, _extents(kernel)
+        (self.node,), (self.rows, self.terms, self.columns) = kernel.outputs, extents_of(kernel)
         if self.terms > self.rows:
             self.scratch = [scratch_array(self.node.size * len(self.boxes), self.node.dtype)]
 
@@ -53,20 +53,20 @@ class Product(Elementwise):
     def accepts(kernel: Kernel) -> bool:
         if kernel.outputs[0].kind != "matmul":  # more steps follow the product
             return False
-        node, (rows, terms, columns) = kernel.outputs[0], _extents(kernel)
+        node, (rows, terms, columns) = kernel.outputs[0], extents_of(kernel)
         left, right = node.inputs
         if node.dtype.kind != "f" or len(node.shape) > 2 or len(kernel.outputs) > 1 or min(node.shape) < 2:
             return False
         if terms > rows:
             is_skinny = min(node.shape) <= _MOST_COLUMNS and max(node.shape) <= _MOST_SHORT
-            is_along = _is_transposed(left, kernel) and not _is_transposed(right, kernel)
+            is_along = is_transposed(left, kernel) and not is_transposed(right, kernel)
             return terms >= _LEAST_LONG and is_skinny and is_along
         is_skinny = columns <= _MOST_COLUMNS and terms <= _MOST_SHORT
-        return rows >= _LEAST_LONG and is_skinny and not _is_transposed(left, kernel)
+        return rows >= _LEAST_LONG and is_skinny and not is_transposed(left, kernel)
 
     @staticmethod
     def cuts(kernel: Kernel) -> list[int]:
-        return [max(_extents(kernel)[:2])]
+        return [max(extents_of(kernel)[:2])]
 
     def write(self, writer: Writer) -> None:
         writer.hoist_scalars()
@@ -95,7 +95,7 @@ class Product(Elementwise):
                 place = writer.let(writer.position(Index(self.node.shape, None, [row, column])), hint="place")
                 total = writer.let(writer.read(self.node, place)) if terms[0].term else ""
                 for term in terms:
-                    a, b = _element(writer, left, row, term), _element(writer, right, term, column)
+                    a, b = element_at(writer, left, row, term), element_at(writer, right, term, column)
                     total = writer.let(f"{a}.fma({b}, {total})" if total else f"{a} * {b}")
                 totals[place] = total
             for place, total in totals.items():
@@ -116,7 +116,7 @@ class Product(Elementwise):
             totals = {pair: writer.variable("total", zero) for pair in itertools.product(rows, columns)}
             with writer.loop(0, limits) as term:
                 for (row, column), total in totals.items():
-                    a, b = _element(writer, left, row, term), _element(writer, right, term, column)
+                    a, b = element_at(writer, left, row, term), element_at(writer, right, term, column)
                     writer.emit(f"{total} = lane_step('sum', {total}, {a} * {b})")
             places = {
                 pair: f"{own} + {writer.position(Index(self.node.shape, None, pair))}" for pair in totals
@@ -129,16 +129,20 @@ class Product(Elementwise):
 
     def stages(self, writer: Writer, cover: Cover) -> list[Stage]:
         first = [cover(box, slot) for slot, box in enumerate(self.boxes)]
-        if not self.scratch:
-            return [first]
-        (parts,), finish = self.scratch, Row(writer.variant_count, len(self.boxes), ((0, self.node.size),))
-        size, slot = writer.number(self.node.size, "count"), writer.variable("slot")
-        with writer.variant():
-            with writer.loop(0) as (place, _):
-                writer.store(self.node, place, writer.read(parts, place))
-            with writer.block(f"for {slot} in range(1, {writer.slot()})"), writer.loop(0) as (place, _):
-                total = (
-                    f"{writer.read(self.node, place)} + {writer.read(parts, f'{place} + {slot} * {size}')}"
-                )
-                writer.store(self.node, place, total)
-        return [first, [[finish]]]
+        return [first, *(summing_stage(writer, self.node, parts, len(self.boxes)) for parts in self.scratch)]
+
+
+def summing_stage(writer: Writer, node: Node, parts: Node, count: int) -> Stage:
+    """Add up so many parts of a product, which lie one after another."""
+    finish = Row(writer.variant_count, count, ((0, node.size),))
+    size, slot = writer.number(node.size, "count"), writer.variable("slot")
+    with writer.variant():
+        with writer.loop(0) as (place, _):
+            writer.store(node, place, writer.read(parts, place))
+        with writer.block(f"for {slot} in range(1, {writer.slot()})"), writer.loop(0) as (place, _):
+            writer.store(
+                node,
+                place,
+                f"{writer.read(node, place)} + {writer.read(parts, f'{place} + {slot} * {size}')}",
+            )
+    return [[finish]]
