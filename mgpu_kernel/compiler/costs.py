@@ -54,7 +54,7 @@ NODES_A_CALL = 4  # until a function has had a call for so many, its loops and c
 MOST_VERSIONS = 8
 TRIPS_OF_A_WHILE = 100  # assumed, of any loop whose count is not known
 BLIND_CALLS = 3000  # host calls of an operation that had never run, after which to compile again
-THREAD_WORK = 80_000  # additions that are worth a thread
+THREAD_WORK = 120_000  # additions that are worth a thread
 
 
 class Weight(NamedTuple):
@@ -144,7 +144,7 @@ def _native_seconds(node: tree.Node, name: str, size: int) -> float:
         size
         * _NATIVE_ELEMENT
         * (1 if not name or name in OPERATIONS else 3)
-        / (CORES if size > 6 * THREAD_WORK else 1)
+        / (CORES if size > 4 * THREAD_WORK else 1)
     )
 
 

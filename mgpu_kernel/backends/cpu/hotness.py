@@ -50,6 +50,7 @@ class _Exact:
     """Kernels of one description."""
 
     program: Program | None = None
+    runs: int = 0  # in open loops
     work: float = 0.0  # NumPy's seconds on them, done and foreseen
     is_compiled: bool = False
     is_refused: bool = False
@@ -147,7 +148,14 @@ class Gauge:
 
         A first trip's kernels often do not come again, so only one that has is expected to go on coming.
         """
-        seconds, runs = numpy_seconds(self.kernel), max(min(entries / 2, _FORESIGHT * self._outline.runs), 1)
+        seconds, runs = numpy_seconds(self.kernel), 1.0
+        if (
+            entries > 2
+            and not self.kernel.outputs[0].varies
+            and _FORESIGHT * (self._outline.runs + 1) * seconds >= WARM_SECONDS
+        ):
+            exact = _exact(program.describe(self.kernel)[0])
+            runs, exact.runs = max(min(entries / 2, _FORESIGHT * exact.runs), 1), exact.runs + 1
         return self.native(seconds * runs, seconds * min(entries, 2 * _FORESIGHT))
 
     def native(self, ahead: float | None = None, overall: float = 0.0) -> Call | None:

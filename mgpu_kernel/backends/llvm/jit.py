@@ -6,17 +6,20 @@ import concurrent.futures
 import enum
 import functools
 import os
+import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
 
 from mgpu_kernel.backends import switching
 from mgpu_kernel.backends.llvm.builder import Builder
+from mgpu_kernel.backends.llvm.cores import send_elsewhere
 
 # What each step takes, in seconds, for callers that weigh compiling against running as they are.
 IMPORT_SECONDS = 0.035
 MODULE_SECONDS = 0.008
 OPTIMIZATION = 2  # LLVM's level; generated test programs lower it, since they run only for a moment
+_THREAD = "mgpu-compile"
 _WAIT_SECONDS = 0.1  # on Windows no interrupt ends a wait
 
 
@@ -41,12 +44,19 @@ def _llvm() -> Any:
 
 @functools.cache
 def _compiler() -> concurrent.futures.Executor:
-    return concurrent.futures.ThreadPoolExecutor(1, "mgpu-compile")
+    return concurrent.futures.ThreadPoolExecutor(1, _THREAD)
+
+
+def _place_thread(*, is_awaited: bool) -> None:
+    for thread in threading.enumerate():
+        if thread.name.startswith(_THREAD):
+            send_elsewhere(thread.native_id, may_return=is_awaited)
 
 
 def _submit(work: Callable[..., Any], *args: Any) -> concurrent.futures.Future[Any]:
     switching.begin_job()
     job = _compiler().submit(work, *args)
+    _place_thread(is_awaited=False)
     job.add_done_callback(switching.end_job)
     return job
 
@@ -138,6 +148,7 @@ class Machine:
     def address(self, name: str) -> int:
         """Of an exported function. It waits for the compiler."""
         while not self._job.done():
+            _place_thread(is_awaited=True)
             concurrent.futures.wait([self._job], _WAIT_SECONDS)
         return self._job.result().address_of(name)
 

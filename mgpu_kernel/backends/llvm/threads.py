@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from mgpu_kernel.backends.llvm.builder import Builder
+from mgpu_kernel.backends.llvm.cores import send_elsewhere
 from mgpu_kernel.backends.llvm.jit import Effort, Machine
 from mgpu_kernel.backends.llvm.space import MOST_TASKS
 from mgpu_kernel.backends.llvm.translate import CODE, routine
@@ -171,6 +172,7 @@ class _Pool:
                 self._workers[number] = worker, bell
             if number not in self._called:
                 self._called.add(number)
+                send_elsewhere(self._workers[number][0].native_id)
                 self._workers[number][1].put(True)
         return 0
 

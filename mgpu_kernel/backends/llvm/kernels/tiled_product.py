@@ -24,6 +24,7 @@ _TILE_BYTES, _TILE_COLUMNS = 128, 8  # sixteen registers of AVX-512
 _BLOCK_TILES, _BLOCK_TERMS, _BLOCK_COLUMNS = 12, 256, 512  # the packed block stays in the second-level cache
 _ENOUGH_BLOCKS = 8  # to share out; for fewer, the sums are divided too
 _FEWEST_TERMS = 32
+_CACHED = 1 << 20  # elements; BLAS writes a larger result faster
 _LEAST_WORK = 1 << 20  # multiplications
 _MOST_SHORTEST = 1024  # BLAS is as fast where every extent is longer
 
@@ -97,7 +98,7 @@ class TiledProduct(Elementwise):
         return (
             rows * node.dtype.itemsize >= _TILE_BYTES
             and _TILE_COLUMNS <= min(extents) <= _MOST_SHORTEST
-            and terms >= _FEWEST_TERMS
+            and terms >= _FEWEST_TERMS * (1 if node.size <= _CACHED else 4)
             and rows * terms * columns >= _LEAST_WORK
             and all(each.kind in VIEWS for each in right if each in kernel.body)
         )
