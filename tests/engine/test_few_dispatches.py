@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mgpu_kernel.engine.replay import columns, steppers
+from mgpu_kernel.engine.replay import columns, stepper_choice
 
 TRIPS = 24
 START = "n = 5000; i = (1:n)'; x = sin(i); v = cos(3*i); h = zeros(40, 1); g = 0;"
@@ -38,7 +38,7 @@ def replayed(gpu, cpu, start, body):
     ],
 )
 def test_small_kernels_share_a_dispatch(gpu, cpu, body, most, monkeypatch):
-    monkeypatch.setattr(steppers, "_FEWEST_TILED", TRIPS + 1)
+    monkeypatch.setattr(stepper_choice, "_FEWEST_TILED", TRIPS + 1)
     assert 0 < replayed(gpu, cpu, START, body)[1] <= most
 
 
@@ -55,9 +55,9 @@ def test_small_kernels_share_a_dispatch(gpu, cpu, body, most, monkeypatch):
     ],
 )
 def test_narrow_arrays_go_by_column(gpu, cpu, monkeypatch, start, body):
-    for module in (columns, steppers):
+    for module in (columns, stepper_choice):
         monkeypatch.setattr(module, "SPLITTING_SECONDS", -1)
-    monkeypatch.setattr(steppers, "_WORTH_SPLITTING", 2)
+    monkeypatch.setattr(stepper_choice, "_WORTH_SPLITTING", 2)
     record, dispatches = replayed(gpu, cpu, STARS + start, body)
     assert record.method.endswith("column by column") and dispatches <= 3
 

@@ -19,7 +19,7 @@ from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.engine.replay.body import Body
 from mgpu_kernel.engine.replay.scalars import Row
 from mgpu_kernel.engine.replay.stepper import Stepper
-from mgpu_kernel.engine.replay.steppers import STENCIL_COMPILE_SECONDS, Steppers
+from mgpu_kernel.engine.replay.stepper_choice import STENCIL_COMPILE_SECONDS, Steppers
 from mgpu_kernel.graph.build import build
 from mgpu_kernel.graph.nodes import Node, Shape
 from mgpu_kernel.interrupts import shield
