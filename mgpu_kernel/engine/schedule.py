@@ -406,6 +406,7 @@ class _Scheduler:
             return False
         node = other.outputs[0]
         rides = other.extent == 1 and kernel.kind == "elementwise"
+        rides &= other.kind == "elementwise" or kernel.extent == 1  # a reduction sets its kernel's extent
         if kernel.extent != other.extent and not rides:
             return False
         if self.target.loops and not rides and not _share_loops([node, *kernel.outputs]):

@@ -131,6 +131,7 @@ IN_ORDER = {
     "no term of another size": PAIRS.format(
         "f = 0; for j = 1:100, if j < i, f = f + P(i,:); end, end, F(i,1) = sum(f + 1);"
     ),
+    "logicals beside an empty double": "for k = 1:N, b = [P(k,:) > 0, []]; w(k) = b(1); end",
     "saturation": "t = int8(0); for k = 1:N, t = t + 100*P(k,1); end",
 }
 

@@ -345,3 +345,9 @@ def test_a_statement_that_needs_its_own_moment_is_not_deferred(statements, make_
         function y = peek(~), global g, y = g; end"""
     expected = make_session("cpu", loops="never").run(code).output
     assert make_session("gpu", loops="always").run(code).output == expected
+
+
+def test_the_count_of_a_scalar_mask_does_not_cut_short_an_array_beside_it(gpu):
+    gpu.run("""X = sin((1:24)'*(1:24)); w = X(1,:); t = zeros(1, 24);
+        for k = 1:24, y = w; y(k > 0) = 1; t(k) = sum(y/3); end""")
+    np.testing.assert_allclose(gpu["t"], (1 + np.sin(np.arange(2, 25)).sum()) / 3)

@@ -165,6 +165,8 @@ class Vectors:
     def concatenate(self, axis: int, values: Sequence[Any]) -> Each:
         parts = [self.each(value) for value in values if size_of(value) != (0, 0)]
         classes = {real_type(each.dtype) for each in parts}
+        if any(size_of(x) == (0, 0) and not (is_number(x) and type_of(x) in classes) for x in values):
+            raise Refusal("joins an empty array of another class")
         rank = max(axis + 1, *(len(each.shape) for each in parts))
         across = {(each.long, *np.delete(pad(each.shape, rank), axis)) for each in parts}
         if len(across) > 1 or (parts[0].long == axis and len(parts) > 1) or len(classes - {F64, BOOL}) > 1:
