@@ -85,6 +85,11 @@ class Supply(Protocol):
 
     def set(self, state: Any) -> None: ...
 
+    @property
+    def used(self) -> int: ...
+
+    def keep_ahead(self, drawn_a_trip: float) -> None: ...
+
 
 class Engine:
     def __init__(self, settings: Settings) -> None:

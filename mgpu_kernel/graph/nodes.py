@@ -36,7 +36,7 @@
 | eliminate  | a b                  | the margin of doubt             | a solve of each small page                   |
 | jacobi     | a                    | how many rows count             | each small page, its columns made orthogonal |
 | twister    | its state            |                                 | on a GPU only: that, and the words after it  |
-| twisted    | words first tables   | "uniform" or "normal"           | on a GPU only: a draw for each pair, or NaN  |
+| twisted    | words first tables   | "uniform", "normal" or "end"    | on a GPU only: a draw for each pair, or NaN  |
 | detour     | operands             | its number in a traced trip     | nothing: the runtime makes a call there      |
 | result     | a detour             | which of that call's results    | as the call gives it                         |
 | repeat     | what the loop reads  | a `Repeat`                      | a loop in each element: see `repeat.py`      |

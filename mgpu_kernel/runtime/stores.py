@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Sequence
 
@@ -11,7 +12,7 @@ from mgpu_kernel.backends.cpu.rules import convert, with_rank
 from mgpu_kernel.backends.ownership import holds_attribute_alone, owns_memory
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.graph.nodes import BOOL, Shape, complex_type, pad, trim
+from mgpu_kernel.graph.nodes import BOOL, F64, Shape, complex_type, pad, trim
 from mgpu_kernel.runtime import context, lazy_indexing, small_indexing, subscripts
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.indexing import index, select, touches_many
@@ -31,6 +32,7 @@ from mgpu_kernel.runtime.values import (
     class_of,
     dtype_of,
     is_char,
+    is_dlarray,
     is_struct,
     narrow,
     no_conversion,
@@ -283,6 +285,30 @@ def _offset(room: np.ndarray, array: np.ndarray) -> int:
     )
 
 
+def _without_masked(target: Value, args: Sequence[Value]) -> Value | None:
+    """The elements of a vector, or lines of a matrix, that a lazy subscript leaves. That stays where it is."""
+    masks = [at for at, arg in enumerate(args) if not subscripts.is_colon(arg)]
+    if len(masks) != 1 or type(target) not in (Lazy, np.ndarray) or target.dtype.kind not in "fcbiu":
+        return None
+    mask, shape = args[masks[0]], target.shape
+    mask = mask.mask if type(mask) is Masked and mask.is_pending and mask.is_found else mask
+    extent = target.size if len(args) == 1 else shape[masks[0]] if len(args) == 2 else 0
+    if (
+        isinstance(mask, Lazy)
+        and mask.dtype == F64
+        and mask.size > 1 < extent
+        and not mask.engine.is_at_hand(mask.node)
+    ):
+        with contextlib.suppress(MatlabError):  # a deletion has its own messages
+            mask = lazy_indexing.write(prims.full((extent, 1), 0.0, BOOL), [mask], True)
+    if type(mask) is not Lazy or mask.dtype != BOOL or not 1 < mask.size == extent or len(shape) > 2:
+        return None
+    if is_dlarray(mask) or (len(args) == 1 and 1 not in shape):
+        return None
+    kept = prims.m.not_(mask.engine.alias(mask, None, pinned=False))
+    return index(target, [kept if at == masks[0] else ":" for at in range(len(args))])
+
+
 def delete(target: Value, args: Sequence[Value]) -> Value:
     """`target(args) = []`."""
     if type(target) is dict and len(args) == 1 and type(args[0]) is float and args[0] == 1:
@@ -298,6 +324,8 @@ def delete(target: Value, args: Sequence[Value]) -> Value:
     if type(target) is str and (kept_text := small_indexing.without(to_array(target), args)) is not None:
         return normalize(kept_text)
     shape = shape_of(target)
+    if (rest := _without_masked(target, args)) is not None:
+        return rest
     extents = subscripts.indexed_extents(shape, len(args))
     resolved = subscripts.resolve_all(args, extents)
     kept = subscripts.kept_by_deletion(resolved, extents)

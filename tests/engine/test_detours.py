@@ -139,3 +139,14 @@ def test_subscripts_that_are_clamped_need_no_check(gpu):
     for unsound in ("min(floor(4*x) + 5, 9)/2", "max(min(4*x, 9), 1)", "abs(floor(sin(x))) + 1"):
         with pytest.raises(MatlabError, match="positive integers"):
             gpu.run(f"y = G({unsound});")
+
+
+def test_deleting_by_a_mask_and_binning_by_many_edges_download_no_array(gpu, cpu):
+    code = """a = x; a(x > 0) = []; r = x'; r(find(x < 0.5)) = []; A = X; A(x > 0.2, :) = []; B = X'; B(:, x < 2) = [];
+        w = cumsum(abs(x))/30; [N, at] = histc(c/6, w); bin = discretize([c/6; w(end); NaN], w);"""
+    gpu.run(f"{START} x = x + 0; X = X + 0;")
+    plan = gpu.run(code).plan
+    cpu.run(START + code)
+    assert max(each.bytes // each.count for each in plan.transfers if each.direction == "download") <= 8
+    for name in ("a", "r", "A", "B", "N", "at", "bin"):
+        np.testing.assert_allclose(gpu[name], cpu[name], err_msg=name, strict=True)

@@ -123,3 +123,13 @@ def test_normals_leave_a_block_for_both_kinds_when_they_get_a_stream_of_their_ow
         "rng(2); x = zeros(50, 1);"
         "for j = 1:2, for k = 1:13 - 11*(j - 1), x = x + rand(50, 1) + randn; end, randn('state', 3); end"
     )
+
+
+def test_a_uniform_draw_follows_the_last_normal_and_not_the_attempts_that_are_rejected_after_it(
+    drawn, monkeypatch
+):
+    monkeypatch.setattr(ahead, "_SMALLEST", 9000)
+    plan = drawn("""rng(1); N = [6 11 6 7 7 9 5 9 5 10 17 15 7 10]; A = zeros(3, 32); x = (1:32)';
+        for k = 1:14, a = find(x <= N(k)); A(:, a) = rand(3, numel(a));
+        A(1, a) = randn(numel(a), 1); A(2, a) = rand(1, numel(a)); end""")
+    assert sum(op.trips for op in plan.ops if op.kind == "loop") > 9

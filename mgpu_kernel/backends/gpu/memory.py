@@ -9,6 +9,7 @@ import numpy as np
 import wgpu
 
 from mgpu_kernel.backends.gpu.capabilities import DeviceFull
+from mgpu_kernel.backends.gpu.card_memory import card_memory
 from mgpu_kernel.interrupts import uninterrupted
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _USAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
 _LEAST_IDLE_BYTES = 256 << 20  # the pool may always keep this much
+_IDLE_SHARE = 8  # and one part in so many of the memory that would be free without them
 
 
 class Buffer:
@@ -74,12 +76,21 @@ class Pool:
             raw = self._idle[size].pop()
             self.idle_bytes -= size
         else:
-            if self.idle_bytes > max(self.used_bytes, _LEAST_IDLE_BYTES):
+            if self.idle_bytes > max(self.used_bytes, _LEAST_IDLE_BYTES) and not self._has_room():
                 self.trim()
             raw = self._create(size)
         self.used_bytes += size
         self._lent.add(raw)
         return Buffer(self, raw, size, dtype)
+
+    def _has_room(self) -> bool:
+        """Whether the card can spare the idle buffers. A new one of a gigabyte takes tens of milliseconds."""
+        card = None if self.owner.software else card_memory(self.owner.name)
+        return (
+            card is not None
+            and card.free is not None
+            and _IDLE_SHARE * self.idle_bytes < card.free + self.idle_bytes
+        )
 
     def _create(self, size: int) -> Any:
         if self.budget is not None and self.used_bytes + size > self.budget:

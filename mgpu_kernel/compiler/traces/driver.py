@@ -30,6 +30,7 @@ _COST_OF_A_MISS, _MOST_CREDIT = 1.5, 24  # in trips that are replayed on a GPU
 _MOST_PATHS = 4
 _MOST_BRANCH_TRACES = 6  # in one run of a loop
 _FEWEST_RETURNS = 4  # that a rare path must be expected to make, to be traced
+_RETURNS_FOR_INPUTS = 8  # whose traces cost as much as new shaders do
 _MOST_RETRACES = 2
 _MOST_SUPPLIES = 3
 _MOST_KEPT_BYTES = 1 << 28  # of a state that is kept in case a report fails
@@ -56,7 +57,7 @@ class _Driver:
         self._last_miss = -math.inf  # the last trip that no replay had the path of
         self._branch_traces = 0
         self._traces = 0  # of the main path, since a worthwhile run
-        self._supplies = 0
+        self._supplies, self._drawn_a_trip = 0, 0.0
         self._is_refused = False
         self._behind: Replay | None = None  # the last to run, if it has left variables unassigned
         self._snapshots: dict[int, Snapshot] = {}  # by trip; only replays have run since
@@ -92,8 +93,10 @@ class _Driver:
     def _learn_inputs(self) -> None:
         """A short loop that comes again with other data is traced for any such data, as an inner solver is."""
         lessons = self.loop.lessons
-        for replay in self.replays:
-            if replay.was_short:
+        changed = [x for x in self.replays if x.was_short and not x.has_invariants_of(self.holdings)]
+        lessons.returns += context.active.engine.entries if changed else 0
+        for replay in changed:
+            if lessons.returns >= _RETURNS_FOR_INPUTS:
                 lessons.inputs |= replay.changed_invariants(self.holdings) - lessons.fixed
                 lessons.changing.update(replay.changed_constants(self.holdings))
                 lessons.constant -= lessons.changing
@@ -146,6 +149,10 @@ class _Driver:
 
     def _replay(self) -> tuple[int, Replay | None]:
         """Run a slice by the replay that has the path of the next trip, if one has."""
+        supply = context.active.engine.supply
+        if supply is not None and self.replays:
+            supply.keep_ahead(self._drawn_a_trip)
+        used = supply.used if supply else 0
         fitting = [each for each in self.replays if each.fits(self.holdings)]
         if self._streak or self._last_miss > 0:  # this run of the loop has itself changed what they assumed
             stale = (each for each in self.replays if each not in fitting)
@@ -163,6 +170,8 @@ class _Driver:
             finally:
                 has_run = replay.reached > self.done
                 self._behind = (replay if replay.skipped else None) if has_run else behind
+            if ran and supply is not None:
+                self._drawn_a_trip = (supply.used - used) / ran
             if ran and len(self._snapshots) > 1:
                 del self._snapshots[min(self._snapshots)]
             if ran is not None:

@@ -15,6 +15,7 @@ class Lessons:
     constant: set[tuple[str, int]] = field(default_factory=set)  # arrays in its structs that trips only read
     changing: set[tuple[str, int]] = field(default_factory=set)  # those that some other trip has changed
     inputs: set[str] = field(default_factory=set)  # variables that it only reads, and that differ by run
+    returns: float = 0  # how often it has come, or is about to come, with other data for a short run
     skips: bool = True  # whether a replay leaves its temporaries to a last, interpreted trip
     fixed: set[str] = field(default_factory=set)  # those whose values a trace has to know after all
     numbers: dict[Any, bytes] = field(default_factory=dict)  # that its last traces read, by their places

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -72,6 +73,7 @@ class GpuReplay(Stepper):
             self.steps.append(_Step(kernel, dispatches))
         self._results = [homes.get(after, after) for _, after in body.carried]
         self._chain()
+        self._plan_lifetimes()
         columns = {node: at for at, node in enumerate(body.parameters)} | {body.trip_number: -1}
         self._varying = [
             (at, dispatch, dispatch.values(), changes)
@@ -107,6 +109,17 @@ class GpuReplay(Stepper):
             groups, self.dispatches = [[each] for each in steps], list(steps)
             self.gpu.compile(each for each in self.dispatches if each.source)
         self._owners = [tuple(dict.fromkeys(steps[each] for each in group)) for group in groups]
+
+    def _plan_lifetimes(self) -> None:
+        """Which buffers suit each array, and after which dispatch each temporary is done with."""
+        last_uses = {node: at for at, dispatch in enumerate(self.dispatches) for node in dispatch.arrays}
+        lasting = {*(before for before, _ in self.body.carried), *self._results}
+        self._endings: list[list[Node]] = [[] for _ in self.dispatches]
+        self._fits = {}
+        for node, at in last_uses.items():
+            dtype = self.capabilities.storage_type(node.dtype)
+            self._fits[node] = (dtype, *self.gpu.pool.sizes_for(node.size, dtype))
+            self._endings[at] += [] if node in lasting else [node]
 
     def rest(self) -> None:
         self._prepared, self._spares, self._trips_run = {}, [], 0
@@ -194,29 +207,27 @@ class GpuReplay(Stepper):
         if key in self._phases:
             return self._phases[key]
         live = {before: buffer for (before, _), buffer in zip(self.body.carried, state, strict=True)}
-        lasting = {*live, *self._results}
-        last_uses = {node: dispatch for dispatch in self.dispatches for node in dispatch.arrays}
+        free: dict[Any, list[Buffer]] = defaultdict(list)
+        for buffer in reversed(self._owned):
+            if buffer not in state:
+                free[_fit(buffer)].append(buffer)
         launches = []
-        for dispatch in self.dispatches:
+        for dispatch, ending in zip(self.dispatches, self._endings, strict=True):
             for node in dispatch.arrays:
                 if node not in live and node not in self._fixed:
-                    live[node] = self._spare(node, live)
+                    live[node] = (
+                        free[self._fits[node]].pop() if free[self._fits[node]] else self._another(node)
+                    )
             launches.append(
                 self._launch(dispatch, [live.get(node) or self._fixed[node] for node in dispatch.arrays])
             )
-            live = {x: buffer for x, buffer in live.items() if x in lasting or last_uses[x] is not dispatch}
+            for node in ending:
+                if node in live:
+                    free[self._fits[node]].append(live.pop(node))
         self._phases[key] = Phase(state, launches, tuple(live[node] for node in self._results))
         return self._phases[key]
 
-    def _spare(self, node: Node, live: dict[Node, Buffer]) -> Buffer:
-        dtype = self.capabilities.storage_type(node.dtype)
-        sizes = self.gpu.pool.sizes_for(node.size, dtype)
-        for buffer in self._owned:
-            if ([each.size for each in buffer.parts], buffer.dtype) == (
-                sizes,
-                dtype,
-            ) and buffer not in live.values():
-                return buffer
+    def _another(self, node: Node) -> Buffer:
         self._owned.append(self._allocate(node))
         return self._owned[-1]
 
@@ -296,6 +307,10 @@ class GpuReplay(Stepper):
             spans = [(len(owners), span) for owners, span in self._spans if at in owners]
             for sharers, span in spans:
                 journal.await_time(op, span, 1 / len(spans), 1 / sharers)
+
+
+def _fit(buffer: Buffer) -> tuple[Any, ...]:
+    return buffer.dtype, *(each.size for each in buffer.parts)
 
 
 def _stores_last(kernels: Sequence[Kernel]) -> list[Kernel]:

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.nodes import F64, pad
 from mgpu_kernel.library.arrays.accumulation import sums_at
@@ -60,6 +61,16 @@ def _parse_edges(name: str, edges: Value) -> np.ndarray:
     return flat.astype(F64)
 
 
+def _edges_where_they_are(name: str, edges: Value) -> Value:
+    """Many edges that a GPU holds stay there, as a column. So a cumulative sum can be sampled from."""
+    if isinstance(edges, Lazy) and edges.dtype == F64 and edges.size >= edges.engine.lazy_size:
+        if not edges.engine.is_at_hand(edges.node):
+            column = prims.as_column(edges)
+            if prims.truth(m.ge(*(prims.take(column, 0, start, 1, edges.size - 1) for start in (1, 0)))):
+                return column
+    return _parse_edges(name, edges)
+
+
 def _in_class_of_data(edges: np.ndarray, data: Value) -> np.ndarray:
     """Edges for single data are singles, and the data must be counted by those."""
     return in_class_of(edges, data).astype(F64)
@@ -69,8 +80,10 @@ def _looked_up(table: Value, places: Value) -> Value:
     return prims.reshape(index(table, [places]), shape_of(places))
 
 
-def _edges_reached(x: Value, edges: np.ndarray) -> Value:
+def _edges_reached(x: Value, edges: Value) -> Value:
     """For each double, how many edges are not above it. NaN reaches none."""
+    if isinstance(edges, Lazy):
+        return _searched(x, edges)
     if prims.on_host(x) or edges.size < 2:
         data = to_array(x)
         return normalize(np.where(np.isnan(data), 0.0, np.searchsorted(edges, data, "right")))
@@ -81,22 +94,26 @@ def _edges_reached(x: Value, edges: np.ndarray) -> Value:
             m.max(m.floor(m.plus(m.rdivide(m.minus(x, first), step), 1.5)), 1.0), float(edges.size)
         )
         return m.select(m.ge(x, _looked_up(edges[None], nearest)), nearest, m.minus(nearest, 1.0))
-    levels = edges.size.bit_length()
-    table = np.pad(edges, (0, 2**levels - edges.size), constant_values=math.nan)[None]
+    return _searched(x, edges[None])
+
+
+def _searched(x: Value, edges: Value) -> Value:
+    """The same by a binary search."""
     reached: Value = 0.0
-    for level in reversed(range(levels)):  # a binary search
-        probe = m.plus(reached, 2.0**level)
-        reached = m.select(m.ge(x, _looked_up(table, probe)), probe, reached)
+    for level in reversed(range(edges.size.bit_length())):
+        probe = m.min(m.plus(reached, 2.0**level), float(edges.size))
+        reached = m.select(m.ge(x, _looked_up(edges, probe)), probe, reached)
     return reached
 
 
-def _bins(x: Value, edges: np.ndarray, last: int) -> Value:
+def _bins(x: Value, edges: Value, last: int) -> Value:
     """The 1-based bin of each double, or 0. A value on the final edge is in bin `last`."""
     reached = _edges_reached(x, edges)
     if not edges.size:
         return reached
     inside = m.select(m.lt(reached, float(edges.size)), reached, 0.0)
-    return m.select(m.eq(x, float(edges[-1])), float(last), inside)
+    final = prims.take(edges, 0, edges.size - 1, 1, 1) if isinstance(edges, Lazy) else float(edges[-1])
+    return m.select(m.eq(x, final), float(last), inside)
 
 
 def _counts(bins: Value, extent: int) -> Value:
@@ -148,7 +165,7 @@ def histc(x: Value, edges: Value, dim: Value = None) -> tuple[Value, Value]:
     Example:
         assert(isequal(histc([1 2 2 5], [0 2 5]), [1 2 1]))
     """
-    x, limits = _real_data("histc", x), _parse_edges("histc", edges)
+    x, limits = _real_data("histc", x), _edges_where_they_are("histc", edges)
     axis = 1 if dim is None and numel(x) == 1 and shape_of(edges)[0] == 1 else parse_axis(dim, x)
     shape = pad(shape_of(x), axis + 1)
     inner, outer = math.prod(shape[:axis]), math.prod(shape[axis + 1 :])
@@ -208,9 +225,10 @@ def discretize(x: Value, edges: Value, *options: Value) -> tuple[Value, Value]:
         raise too_many_inputs()
     if numel(edges) == 1:
         edges = in_class_of(choose_edges(x, edges, None, None, "auto"), model)[None]
-    limits = _parse_edges("discretize", edges)
+    is_left = parse_choice(named["IncludedEdge"], ("left", "right")) == "left"
+    limits = (_edges_where_they_are if is_left else _parse_edges)("discretize", edges)
     count = limits.size - 1
-    if parse_choice(named["IncludedEdge"], ("left", "right")) == "left":
+    if is_left:
         bins = _bins(x, limits, count)
     else:
         mirrored = _bins(m.uminus(x), -limits[::-1], count)

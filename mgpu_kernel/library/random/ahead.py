@@ -87,6 +87,18 @@ class Ahead:
             self._follow_host(block)
         return self._state
 
+    @property
+    def used(self) -> int:
+        return self._left_at[0]
+
+    def keep_ahead(self, drawn_a_trip: float) -> None:
+        """Begin the next block before a replayed loop runs out, which would cost it two interpreted trips."""
+        if (state := self.get()) is not None and self._block is not None:
+            size = state["normals" if state["kind"] == _BOTH else "numbers"].size
+            if size - self.used < 2 * drawn_a_trip <= size / 2:
+                kind, self._block, self._state, state = state["kind"], None, None, None
+                self._state = self._begin(kind, size)
+
     def _follow_host(self, block: _Block) -> None:
         """From a number that both have, the block and the host go on alike."""
         state, used, now = self._state, self._left_at[0], block.twister.get_state()
@@ -142,7 +154,10 @@ class Ahead:
         result = _at(state["normals" if is_mixed else "numbers"], m.plus(places, first))
         result.node.bounds = (0.0, 1.0) if kind == "uniform" else result.node.bounds
         used = m.plus(first, count)
-        self.set(state | {"used": m.minus(_number(state["pairs"], used), 1.0) if is_mixed else used})
+        if is_mixed:
+            last = _number(state["ends"], m.max(m.minus(used, 1.0), 0.0))
+            used = m.select(m.gt(count, 0.0), last, state["used"])
+        self.set(state | {"used": used})
         return result
 
     def _size(self, count: int, is_traced: bool) -> int:
@@ -160,7 +175,6 @@ class Ahead:
         engine, streams = context.active.engine, context.active.state(Streams)
         twister = streams.source(kind)
         start = twister.get_state()
-        size += kind == _BOTH  # so that the start of the normal after the last is known
         count = size if kind == "uniform" else int(size * _SPARE_SHARE) + _SPARE_PAIRS
         length = STATE + -(-(2 * (count + LONGEST) + STATE) // STRETCH) * STRETCH
         words = Node("twister", (data(start[:STATE, None]),), (length, 1), U32)
@@ -171,14 +185,19 @@ class Ahead:
         if kind != "uniform":
             made["draws"] = draws = Node("twisted", sources, (count, 1), F64, ("normal",))
             begins = Node("map", (draws,), draws.shape, BOOL, ("isfinite",))
-            made["pairs"] = Node("compress", (Node("iota", (), draws.shape, I32), begins), (size, 1), I32)
             made["normals" if kind == _BOTH else "numbers"] = Node(
                 "compress", (draws, begins), (size, 1), F64
             )
+        if kind == "normal":
+            made["pairs"] = Node("compress", (Node("iota", (), draws.shape, I32), begins), (size, 1), I32)
         if kind == _BOTH:
-            made["ranks"] = Node(
-                "scan", (Node("cast", (begins,), draws.shape, F64),), draws.shape, F64, ("sum", 0, False)
+            ends, ones = (
+                Node("twisted", sources, draws.shape, I32, ("end",)),
+                Node("cast", (begins,), draws.shape, F64),
             )
+            made["ends"] = Node("compress", (ends, begins), (size, 1), I32)
+            ranks = Node("scan", (ones,), draws.shape, F64, ("sum", 0, False))
+            made["ranks"] = Node("map", (ranks, ones), draws.shape, F64, ("times",))
         for name, node in made.items():
             node.site, node.name = engine.locate(), f"twister_{name}"
         targets = list(made.values())
@@ -186,11 +205,11 @@ class Ahead:
             Execution(engine, targets, "").run_on_gpu(schedule(targets, engine.target(gpu=True)))
         except Unfit:
             return None
-        pairs = made["pairs"] if kind == "normal" else None
+        pairs = made.get("pairs")
         self._block = _Block(streams, kind, _source(streams, kind), words, int(start[-1]), pairs, (0, start))
         self._left_at = (0, start.tobytes())
         engine.supply = self
-        carried = ("numbers", "normals", "pairs", "ranks") if kind == _BOTH else ("numbers",)
+        carried = ("numbers", "normals", "ends", "ranks") if kind == _BOTH else ("numbers",)
         return {"kind": kind, "used": 0.0} | {name: Lazy(engine, made[name]) for name in carried}
 
 
@@ -208,10 +227,9 @@ def _first(state: dict[str, Value], kind: str, count: Value) -> Value | None:
     used, room = state["used"], m.max(count, 1.0)
     if state["kind"] != _BOTH or kind == "uniform":
         return used if prims.truth(m.le(m.plus(used, room), float(state["numbers"].size))) else None
-    normals = float(state["normals"].size)
-    first = m.minus(m.min(_number(state["ranks"], m.min(used, state["ranks"].size - 1.0)), normals), 1.0)
-    starts = m.eq(_number(state["pairs"], first), m.plus(used, 1.0))
-    return first if prims.truth(m.and_(starts, m.lt(m.plus(first, room), normals))) else None
+    first = m.minus(_number(state["ranks"], m.min(used, state["ranks"].size - 1.0)), 1.0)
+    fits = m.and_(m.ge(first, 0.0), m.le(m.plus(first, room), float(state["normals"].size)))
+    return first if prims.truth(m.and_(fits, m.lt(used, float(state["ranks"].size)))) else None
 
 
 def _move_to(block: _Block, used: int) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import functools
 import math
 from collections.abc import Callable, Sequence
@@ -117,7 +116,14 @@ def _skip(remaining: int, wanted: int, chance: float) -> int:
         return math.lgamma(size + 1) - math.lgamma(size - wanted + 1)
 
     limit = log_ways(remaining) + math.log(chance)
-    return bisect.bisect(range(remaining - wanted), False, key=lambda n: log_ways(remaining - n - 1) <= limit)
+    count = min(
+        int((remaining - (wanted - 1) / 2) * (1 - chance ** (1 / wanted))), remaining - wanted
+    )  # nearly
+    while count and log_ways(remaining - count) <= limit:
+        count -= 1
+    while count < remaining - wanted and log_ways(remaining - count - 1) > limit:
+        count += 1
+    return count
 
 
 def _selection(population: int, count: int) -> Value:

@@ -1,5 +1,7 @@
 """A number for each pair of the Mersenne Twister's words: a uniform, or the normal that begins there, if one does.
 
+With "end" it is how many pairs have been used when the attempt that begins there is over.
+
 An attempt at a normal nearly always takes one pair. So a walk over the attempts that begins a little earlier, even
 in the middle of one, has fallen in step with the true walk when it arrives.
 """
@@ -21,6 +23,8 @@ def plan(kernel: Kernel, build: Build) -> list[Dispatch]:
     shader.comment(node)
     if node.attrs == ("uniform",):
         shader.store(node, "i", "uniform_at(i)")
+    elif node.attrs == ("end",):
+        shader.store(node, "i", "i + i32(attempt_at(i).length)")
     else:
         attempt = shader.declare("attempt_at(i)", hint="attempt")
         shader.store(node, "i", f"{attempt}.result")
@@ -34,7 +38,7 @@ def plan(kernel: Kernel, build: Build) -> list[Dispatch]:
         longest=LONGEST - 2,
         count=shader.number(node.size, "count"),
     )
-    if node.attrs == ("uniform",):
+    if node.attrs != ("normal",):
         return [numbers]
     shader = Shader(build, "elementwise", [node])
     at, steps = shader.unique("begins"), shader.array(lengths)
