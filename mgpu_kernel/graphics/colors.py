@@ -143,7 +143,18 @@ def _turbo(count: int) -> np.ndarray:
     return _through(*matplotlib.colormaps["turbo"](np.arange(256))[:, :3])(count)
 
 
+def _colorcube(count: int) -> np.ndarray:
+    """A lattice of mixed colours, then ramps of red, green, blue and grey."""
+    side = np.linspace(0, 1, max(int(count ** (1 / 3) + 1e-9) - (round(count ** (1 / 3)) ** 3 == count), 2))
+    lattice = np.stack(np.meshgrid(side, side, side, indexing="ij"), -1).reshape(-1, 3)
+    mixed = lattice[(np.ptp(lattice, axis=1) > 0) & (np.count_nonzero(lattice, axis=1) > 1)][:count]
+    steps = (count - len(mixed)) // 4
+    ramps = np.kron(np.eye(3), np.linspace(0, 1, steps + 1)[1:, None])
+    return np.vstack([mixed, ramps, np.linspace([0] * 3, [1] * 3, count - len(mixed) - len(ramps))])
+
+
 TABLES: dict[str, Callable[[int], np.ndarray]] = {
+    "colorcube": _colorcube,
     "parula": _through(
         (0.24, 0.15, 0.66), (0.28, 0.28, 0.92), (0.24, 0.44, 1.0), (0.15, 0.59, 0.92), (0.06, 0.73, 0.79),
         (0.24, 0.79, 0.55), (0.64, 0.78, 0.19), (0.97, 0.73, 0.23), (0.97, 0.86, 0.17), (0.98, 0.98, 0.08),

@@ -16,6 +16,8 @@ from mgpu_kernel.runtime.values import (
     Cell,
     Value,
     class_of,
+    is_float,
+    is_numeric,
     is_text,
     normalize,
     numel,
@@ -114,14 +116,14 @@ def superiorfloat(*arrays: Value) -> str:
     return "single" if "single" in classes else "double"
 
 
-@builtin("isUnderlyingType", lazy=True)
+@builtin("isUnderlyingType", "isaUnderlying", lazy=True)
 def is_underlying_type(x: Value, name: Value) -> bool:
     """isUnderlyingType(X,name) is true if underlyingType(X) is that class.
 
     Example:
         assert(isUnderlyingType(single(1), 'single'))
     """
-    return class_of(x) == to_str(name)
+    return to_str(name) in (class_of(x), *["numeric"] * is_numeric(x), *["float"] * is_float(x))
 
 
 @builtin("combvec")

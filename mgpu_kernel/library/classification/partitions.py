@@ -144,15 +144,27 @@ def training(partition: Partition, places: Value = 1.0) -> Value:
 
 
 @builtin("crossvalind")
-def crossvalind(kind: Value, subjects: Value, size: Value = None) -> tuple[Value, ...]:
+def crossvalind(kind: Value, subjects: Value, *args: Value) -> tuple[Value, ...]:
     """crossvalind('Kfold',n,k) is a fold for each observation; [train,test] = crossvalind('HoldOut',n,p) two masks.
+
+    'LeaveMOut' holds out a number of observations. 'Min' is the fewest of a group that are kept for training.
 
     Example:
         assert(isequal(sort(crossvalind('Kfold', 4, 2)), [1; 1; 2; 2]))
     """
-    name = parse_choice(kind, ("KFold", "HoldOut"))
-    partition = cvpartition(subjects, name, size or (5.0 if name == "KFold" else 0.5))
-    return (column(partition.folds + 1.0),) if name == "KFold" else (training(partition), tested(partition))
+    name, (sizes, options) = (
+        parse_choice(kind, ("KFold", "HoldOut", "LeaveMOut")),
+        take_pairs(args, {"Min": 0.0}),
+    )
+    size = sizes[0] if sizes else {"KFold": 5.0, "HoldOut": 0.5, "LeaveMOut": 1.0}[name]
+    partition = cvpartition(subjects, "KFold" if name == "KFold" else "HoldOut", size)
+    if name == "KFold":
+        return (column(partition.folds + 1.0),)
+    kept = flat(training(partition)) > 0
+    groups = np.zeros(kept.size) if numel(subjects) == 1 else flat(call_builtin("grp2idx", subjects))
+    for members in groups == np.unique(groups)[:, None]:
+        kept[(members & ~kept).nonzero()[0][: max(to_int(options["Min"]) - kept[members].sum(), 0)]] = True
+    return column(kept), column(~kept)
 
 
 @builtin("dividerand")

@@ -29,6 +29,8 @@ _CONSTRUCTORS = {
     ),
     **dict.fromkeys(("linspace", "logspace"), "0, 1, 4"),
     "randi": "5, 2",
+    "speye": "2",
+    **dict.fromkeys(("sprand", "sprandn"), "2, 2, 0.5"),
     "randperm": "4",
     "colon": "1, 4",
 }
@@ -221,6 +223,21 @@ def gpu_device(index: Value = None) -> Value:
             "parallel:gpu:device:InvalidIndex", "Only the best adapter, number 1, can be selected."
         )
     return GpuDevice()
+
+
+@builtin("validateGPU")
+def validate_gpu(index: Value = None) -> None:
+    """validateGPU names the adapter in use, or says how to get one.
+
+    Example:
+        assert(~isempty(evalc('validateGPU')))
+    """
+    found = (
+        f"The adapter is {GpuDevice().properties()['Name']}."
+        if _adapter_count()
+        else f"No GPU is in use. {installation_advice()}"
+    )
+    context.active.write(found + "\n")
 
 
 @builtin("gpuDeviceTable")

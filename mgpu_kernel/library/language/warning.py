@@ -66,7 +66,13 @@ def warning(*args: Value, nargout: int) -> Value:
             context.active.write(
                 "".join(f"Warnings '{x['identifier']}' are '{x['state']}'.\n" for x in before)
             )
+    elif isinstance(args[0], dict) and {"identifier", "message"} <= args[0].keys():  # from `message`
+        warn(to_str(args[0]["identifier"]), to_str(args[0]["message"]))
     elif is_struct(args[0]):
+        if not {"identifier", "state"} <= set(as_struct_array(args[0]).fields):
+            raise MatlabError(
+                "MATLAB:warning:InvalidStruct", "The struct must have the fields identifier and state."
+            )
         for each in as_struct_array(args[0]).items():
             _change(state, to_str(each["state"]), to_str(each["identifier"]))
     else:

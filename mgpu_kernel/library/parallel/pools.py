@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
+
 import psutil
 
 from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.parallel.pool import NoPool, Pool, Pools, load_distributed
 from mgpu_kernel.library.parallel.worker import Role
+from mgpu_kernel.library.records import Record
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import parse_choice
 from mgpu_kernel.runtime.registry import topic
-from mgpu_kernel.runtime.values import Value, is_numeric, is_text, numel, to_float, to_str
+from mgpu_kernel.runtime.values import EMPTY, Value, is_numeric, is_text, numel, to_float, to_str
 
 builtin = topic("Parallel")
 
@@ -37,6 +40,7 @@ def parpool(where: Value = None, size: Value = None) -> Pool:
 
     parpool('local',n) and parpool('Processes',n) are the same; with no n there is one for each core.
     parpool('tcp://host:port') or 'tls://...' joins a Dask scheduler. delete(pool) closes the pool.
+    The workers of parpool('Threads') are processes too.
 
     Example:
         pool = parpool(1);
@@ -52,6 +56,8 @@ def parpool(where: Value = None, size: Value = None) -> Pool:
             "Found an interactive session. You cannot have multiple interactive sessions open "
             "simultaneously. To terminate the existing session, use 'delete(gcp('nocreate'))'.",
         )
+    if isinstance(where, Record):
+        where, size = where.fields["Profile"], where.fields["NumWorkers"] if size is None else size
     if size is None and (where is None or not is_text(where)):
         where, size = "local", where
     profile = to_str(where)
@@ -59,13 +65,44 @@ def parpool(where: Value = None, size: Value = None) -> Pool:
         if size is not None:
             raise unsupported("Choosing the size of a pool that joins a scheduler")
         return Pool(profile)
-    if profile.lower() not in ("local", "processes"):
+    if profile.lower() not in ("local", "processes", "threads"):
         raise MatlabError(
             "parallel:settings:UnknownProfile",
             f"The profile '{profile}' is not supported. Use 'local', 'Processes' or 'tcp://host:port'.",
         )
     load_distributed()
     return Pool(_local_size(size))
+
+
+@builtin("parcluster")
+def parcluster(profile: Value = "Processes") -> Value:
+    """c = parcluster stands for this machine: c.NumWorkers is its cores, and parpool(c) starts so many workers.
+
+    Example:
+        c = parcluster('local'); assert(c.NumWorkers >= 1)
+    """
+    name = parse_choice(profile, ("local", "Processes"))
+    fields = {
+        "Profile": name,
+        "NumWorkers": float(_local_size(None)),
+        "NumThreads": 1.0,
+        "JobStorageLocation": "",
+    }
+    return Record("parallel.cluster.Local", fields)
+
+
+@builtin("getCurrentTask", "getCurrentWorker", "getCurrentJob")
+def current_task() -> Value:
+    """getCurrentTask is empty, except on a worker, where its ID and ProcessId are the number of the process.
+
+    Example:
+        assert(isempty(getCurrentTask))
+    """
+    return (
+        dict.fromkeys(("ID", "ProcessId"), float(os.getpid()))
+        if context.active.state(Role).is_worker
+        else EMPTY
+    )
 
 
 @builtin("gcp")

@@ -51,11 +51,11 @@ def define_property(names: str, name: str, meaning: str, value: str, setup: str 
         return None
 
 
-def _define_tick_style(letter: str) -> None:
-    @command(f"{letter.lower()}tickformat")
+def _define_tick_style(letter: str, side: str) -> None:
+    @command(f"{side}tickformat")
     @documented(
-        f"{letter.lower()}tickformat(format) sets the format of the tick labels, such as '%.2f'.",
-        f"{letter.lower()}tickformat('%d'); assert(strcmp(get(gca().{letter}Axis, 'TickLabelFormat'), '%d'))",
+        f"{side}tickformat(format) sets the format of the tick labels, such as '%.2f'.",
+        f"{side}tickformat('%d'); assert(strcmp(get(gca().{letter}Axis, 'TickLabelFormat'), '%d'))",
     )
     def tick_format(axes: Axes, form: Value) -> None:
         text = _TICK_FORMATS.get(to_str(form), to_str(form)).replace("%,", "%")
@@ -69,7 +69,12 @@ for _letter in "XYZ":
     define_property(f"{_name}ticklabels", f"{_letter}TickLabel", f"the {_name} tick labels", "{'a'; 'b'}")
     define_property(f"{_name}tickangle", f"{_letter}TickLabelRotation", "the slant of the tick labels", "45")
     define_property(f"{_name}scale", f"{_letter}Scale", f"the scale of the {_name} axis", "'log'")
-    _define_tick_style(_letter)
+    _define_tick_style(_letter, _name)
+_define_tick_style("X", "theta")
+_define_tick_style("Y", "r")
+define_property(
+    "rtickangle", "RTickLabelRotation", "the slant of the radii's labels", "45", "polarplot(1:3); "
+)
 define_property("clim caxis", "CLim", "the values at the ends of the colormap", "[0 5]")
 define_property("daspect", "DataAspectRatio", "the data units that are equally long on each axis", "[1 1 2]")
 define_property("pbaspect", "PlotBoxAspectRatio", "the proportions of the box", "[2 1 1]")

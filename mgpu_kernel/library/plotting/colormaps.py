@@ -100,6 +100,6 @@ for _name, _first in {
     "turbo": "0.19 0.072 0.232", "cool": "0 1 1", "spring": "1 0 1", "summer": "0 0.5 0.4", "autumn": "1 0 0",
     "winter": "0 0 1", "sky": "0.9 0.945 0.974", "white": "1 1 1", "bone": "0 0 1/24", "copper": "0 0 0",
     "pink": "1/3 0 0", "lines": "0 0.447 0.741", "flag": "1 0 0", "prism": "1 0 0",
-    "abyss": "0.04 0.09 0.16",
+    "abyss": "0.04 0.09 0.16", "colorcube": "0 1 1",
 }.items():  # fmt: skip
     _define_table(_name, _first)

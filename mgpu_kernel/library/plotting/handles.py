@@ -60,7 +60,7 @@ def set_(handles: Value, *pairs: Value, nargout: int) -> Value:
         )
     for at, each in enumerate(objects):
         each.update((pairs[0], Cell(pairs[1].data[at : at + 1])) if by_row else pairs)
-    return None
+    return EMPTY if nargout else None
 
 
 @builtin("get")
@@ -339,6 +339,10 @@ for _name in (
     "removeToolbarExplorationButtons",
     "copygraphics",
     "figurepalette",
+    "setAxesZoomMotion",
+    "setAxesZoomConstraint",
+    "setAxesPanMotion",
+    "setAxesPanConstraint",
     "iptsetpref",
     "axtoolbar",
     "cameratoolbar",

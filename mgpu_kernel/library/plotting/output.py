@@ -23,7 +23,7 @@ from mgpu_kernel.library.files.disk_access import path_of
 from mgpu_kernel.library.plotting.commands import builtin, word_of
 from mgpu_kernel.library.plotting.fig_files import write_fig
 from mgpu_kernel.runtime import context
-from mgpu_kernel.runtime.arguments import parse_pairs
+from mgpu_kernel.runtime.arguments import parse_choice, parse_pairs
 from mgpu_kernel.runtime.registry import call_builtin
 from mgpu_kernel.runtime.values import EMPTY, Value, is_text, is_vector, numel, to_array, to_float, to_str
 from mgpu_kernel.runtime.warning_state import warn
@@ -137,6 +137,23 @@ def print_(*args: Value) -> Value:
         form or ("" if Path(name).suffix[1:].lower() in _FORMATS else "ps"),
         resolution,
     )
+    return None
+
+
+@builtin("hgexport")
+def hgexport(handle: Value, name: Value = None, *args: Value) -> Value:
+    """hgexport(f, file, style, 'Format', format) is the older saveas. The only style is hgexport('factorystyle').
+
+    Example:
+        clf; hgexport(gcf, 'a.svg', hgexport('factorystyle'), 'Format', 'svg'); assert(isfile('a.svg'))
+    """
+    usual: dict[str, Value] = {"Format": "eps", "Resolution": "auto"}
+    if is_text(handle) and parse_choice(handle, ["factorystyle"]):
+        return usual
+    style = [each for pair in args[0].items() for each in pair] if args and isinstance(args[0], dict) else []
+    options = parse_pairs([*style, *args[bool(style) :]], usual)
+    dots = _PRINT_RESOLUTION if is_text(options["Resolution"]) else to_float(options["Resolution"])
+    _write(_target(handle), to_str(name), word_of(options["Format"]), dots)
     return None
 
 

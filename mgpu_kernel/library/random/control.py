@@ -146,7 +146,7 @@ def rng(first: Value = None, generator: Value = None, *, nargout: int) -> Value:
     return before
 
 
-@topic("GPU")("gpurng")
+@topic("GPU")("gpurng", "parallel.gpu.rng")
 def gpurng(first: Value = None, generator: Value = None, *, nargout: int) -> Value:
     """gpurng(seed) seeds the Philox generator, which serves 'gpuArray' draws.
 

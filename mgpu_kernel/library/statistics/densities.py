@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 import scipy
 
-from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.errors import MatlabError, unsupported
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.library.plotting.commands import perform
 from mgpu_kernel.library.statistics.families import Form
@@ -17,7 +17,7 @@ from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import bad_data, is_on
 from mgpu_kernel.runtime.arguments import given, parse_choice, parse_pairs
 from mgpu_kernel.runtime.registry import topic
-from mgpu_kernel.runtime.values import Value, is_text, is_vector, to_int
+from mgpu_kernel.runtime.values import Value, is_text, is_vector, to_int, to_str
 
 builtin = topic("Statistics")
 
@@ -127,15 +127,24 @@ class Smoothed:
 def ksdensity(x: Value, *args: Value, nargout: int) -> Value:
     """[f,xi,bw] = ksdensity(x,xi) is a kernel estimate of the density of a vector, or of rows of points.
 
-    With no output it is drawn. Its options are Bandwidth, NumPoints, Kernel, Support, Weights and Function
-    ('pdf', 'cdf', 'icdf' or 'survivor').
+    With no output it is drawn. Its options are Bandwidth, NumPoints, Kernel, Support, Weights,
+    BoundaryCorrection ('log' or 'reflection') and Function ('pdf', 'cdf', 'icdf' or 'survivor').
 
     Example:
         assert(abs(ksdensity([0 2], 1, 'Bandwidth', 1) - normpdf(1)) < 1e-15)
     """
     options = parse_pairs(
-        args[len(args) % 2 :], KERNEL_OPTIONS | {"NumPoints": None, "npoints": None, "Function": "pdf"}
+        args[len(args) % 2 :],
+        KERNEL_OPTIONS | {"NumPoints": None, "npoints": None, "Function": "pdf", "BoundaryCorrection": "log"},
     )
+    walls = np.array([-np.inf, np.inf])
+    if parse_choice(options["BoundaryCorrection"], ("log", "reflection")) == "reflection":
+        support, options["Support"] = options["Support"], KERNEL_OPTIONS["Support"]
+        walls = (
+            np.array([0 if to_str(support) == "positive" else -np.inf, np.inf])
+            if is_text(support)
+            else flat(support)
+        )
     methods = {"pdf": "pdf", "cdf": "cdf", "icdf": "ppf", "survivor": "sf"}
     method, rows = (
         methods[parse_choice(options["Function"], list(methods))],
@@ -151,6 +160,14 @@ def ksdensity(x: Value, *args: Value, nargout: int) -> Value:
         lines = law.grid(KERNELS[law.kernel][2], count).T
         points = lines if rank == 1 else np.column_stack([each.ravel("F") for each in np.meshgrid(*lines)])
     values = law.evaluate(method, points.reshape(-1, rank)).reshape(points.shape if rank == 1 else (-1, 1))
+    if np.isfinite(walls).any():
+        if method != "pdf" or rank > 1:
+            raise unsupported("Reflection for other than the density of one variable")
+        if not (len(args) % 2 and given(args[0])):
+            points = np.linspace(*points[0, [0, -1]].clip(*walls), count)[None]
+        images = [points, *(2 * wall - points for wall in walls[np.isfinite(walls)])]
+        values = sum(law.evaluate(method, each.reshape(-1, 1)) for each in images).reshape(points.shape)
+        values = values * ((points >= walls[0]) & (points <= walls[1]))
     if nargout:
         return values, points, law.widths
     perform(
