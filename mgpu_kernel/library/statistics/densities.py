@@ -164,9 +164,12 @@ def ksdensity(x: Value, *args: Value, nargout: int) -> Value:
         if method != "pdf" or rank > 1:
             raise unsupported("Reflection for other than the density of one variable")
         if not (len(args) % 2 and given(args[0])):
-            points = np.linspace(*points[0, [0, -1]].clip(*walls), count)[None]
+            low, high = points[0, [0, -1]].clip(*walls)
+            points = np.linspace(low, high, count)[None]
         images = [points, *(2 * wall - points for wall in walls[np.isfinite(walls)])]
-        values = sum(law.evaluate(method, each.reshape(-1, 1)) for each in images).reshape(points.shape)
+        values = np.sum([law.evaluate(method, each.reshape(-1, 1)) for each in images], 0).reshape(
+            points.shape
+        )
         values = values * ((points >= walls[0]) & (points <= walls[1]))
     if nargout:
         return values, points, law.widths
