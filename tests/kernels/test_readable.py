@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 
+import numpy as np
 import pytest
 
+from mgpu_kernel.backends.gpu.pipelines import Pipelines
 from mgpu_kernel.backends.gpu.tidying import tidied
 
 IDLE = r"[*/%] 1(?![\w.])|[-+*] 0(?![\w.])|(?<![\w.])[01] \* |\bif !?(true|false)\b|: bool = (true|false)"
@@ -85,3 +87,16 @@ def test_a_shader_is_short_and_has_nothing_idle_or_repeated(gpu, code):
 )
 def test_tidying_keeps_the_value(given, tidy):
     assert tidied(given) == (tidy or given)
+
+
+def test_shaders_that_differ_only_in_names_are_compiled_once(gpu, monkeypatch):
+    gpu.run("a = gpuArray(1:9); b = gpuArray(1:9); x = gpuArray(1:9); y = gpuArray(1:9);")
+    gpu.run("p = 5; c = 3; first = tanh(a)*p - atan(b)*c;")
+    compiled = []
+    submit = Pipelines._submit
+    monkeypatch.setattr(Pipelines, "_submit", lambda *args: compiled.append(args[1]) or submit(*args))
+    plan = gpu.run("second = tanh(x)*c - atan(y)*p;").plan
+    assert not compiled and "second[i]" in plan.ops[0].wgsl
+    np.testing.assert_allclose(
+        gpu["second"][0], np.tanh(np.arange(1, 10)) * 3 - np.arctan(np.arange(1, 10)) * 5
+    )

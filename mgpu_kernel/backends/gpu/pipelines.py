@@ -3,17 +3,36 @@
 from __future__ import annotations
 
 import functools
+import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import wgpu
 
 from mgpu_kernel.backends.gpu import raw
-from mgpu_kernel.backends.gpu.linker import COMMENT
+from mgpu_kernel.backends.gpu.linker import COMMENT, DECLARED, NAME, helper_names
+from mgpu_kernel.graph.outline import Memo
 from mgpu_kernel.interrupts import uninterrupted
 
 _KEPT_PIPELINES = 1024
 _THREADS = 6
+_MEMBER = re.compile(r"(\w+):")
+_STRUCT = re.compile(r"\bstruct [^}]*")
+_VARIABLE = re.compile(r"\b(?:let|var(?:<[^>]*>)?) (\w+)")
+_PARAMETER = re.compile(r"\bparams\.(\w+)")
+
+
+def anonymous(code: str) -> str:
+    """A shader with numbers for the names of its parameters, arrays and temporaries. It is a key, and no WGSL."""
+    later = DECLARED.finditer(code, code.find("@compute"))
+    end = next((each.start() for each in later if each[1] in helper_names()), len(code))
+    head, _, rest = code[:end].partition("}")  # the struct of the parameters
+    fields = {name: f"#{at}" for at, name in enumerate(_MEMBER.findall(head))}
+    members = {name for each in _STRUCT.findall(rest) for name in _MEMBER.findall(each)}
+    declared = (name for name in dict.fromkeys(_VARIABLE.findall(rest)) if name not in members)
+    names = {name: f"${at}" for at, name in enumerate(declared)}
+    rest = _PARAMETER.sub(lambda found: fields.get(found[1], found[0]), rest)
+    return _MEMBER.sub("", head) + NAME.sub(lambda found: names.get(found[0], found[0]), rest) + code[end:]
 
 
 class Pipelines:
@@ -24,7 +43,7 @@ class Pipelines:
         self._threads = ThreadPoolExecutor(_THREADS, "mgpu-compile")
         self.layout = functools.cache(self._layout)
         self.start = functools.lru_cache(_KEPT_PIPELINES)(self._start)
-        self._start_code = functools.lru_cache(_KEPT_PIPELINES)(self._submit)
+        self._started: Memo[Future[Any]] = Memo(_KEPT_PIPELINES)
 
     def _layout(self, writes: tuple[bool, ...]) -> tuple[Any, Any]:
         """Of the bind group, and of the pipeline."""
@@ -38,7 +57,8 @@ class Pipelines:
         return group, self._device.create_pipeline_layout(bind_group_layouts=[group])
 
     def _start(self, source: str, writes: tuple[bool, ...]) -> Future[Any]:
-        return self._start_code(COMMENT.sub("", source), writes)  # comments hold line numbers, which change
+        code = COMMENT.sub("", source)  # comments hold line numbers, which change
+        return self._started.get((anonymous(code), writes), lambda: self._submit(code, writes))
 
     @uninterrupted
     def _submit(self, code: str, writes: tuple[bool, ...]) -> Future[Any]:

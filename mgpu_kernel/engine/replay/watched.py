@@ -36,7 +36,7 @@ _TABLE_BYTES = 32 << 20
 _MOST_TRIPS = 4096  # in a table
 _MOST_SAMPLED = 1 << 13  # cells a trip
 _MOST_ON_HOST = 1 << 17  # elements of a record, or of a constant
-_DOWNLOAD_SECONDS = 2e-9  # an element
+_SAMPLE_SECONDS = 2e-8  # to fetch a cell, store it and take it back to the device
 _WHY = "The loop's tests and records follow its tiles on the host."
 
 
@@ -74,7 +74,7 @@ class Watched(Stepper):
         sampled = [self._sample(node) for node in watching.samples]
         self._samples, self._picks = [each for each, _ in sampled], [each for _, each in sampled]
         width = sum(math.prod(each.table.shape[:3]) for each in self._samples)
-        is_slow = self._tail.seconds + width * _DOWNLOAD_SECONDS > plain_seconds / 2
+        is_slow = self._tail.seconds + width * _SAMPLE_SECONDS > plain_seconds / 2
         if (is_slow and engine.settings.loops != "always") or width > _MOST_SAMPLED:
             raise Unfit("Its tail is too long for the host.")
         self._tallies = [Tally(node, _table(node, (2, 2))) for node in watching.reductions.values()]
