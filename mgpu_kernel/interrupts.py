@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 Outcome = TypeVar("Outcome")
 
+# An import that is interrupted stays broken.
 _UNINTERRUPTED_PACKAGES = (
     "importlib",
     "wgpu",
@@ -25,7 +26,7 @@ _UNINTERRUPTED_PACKAGES = (
     "_weakrefset",
     "concurrent",
     "llvmlite",  # its finalizers hold a lock that the compiler's thread waits for
-)  # half an import stays broken
+)
 _uninterrupted: set[CodeType] = set()
 
 

@@ -204,9 +204,8 @@ class Emitter(ABC):
         return code
 
     def _map(self, node: Node, at: Index) -> str:
-        earlier_first = sorted(
-            node.inputs, key=lambda source: source.serial
-        )  # so the code follows the source
+        # The code then follows the source.
+        earlier_first = sorted(node.inputs, key=lambda source: source.serial)
         values = {source: self.value(source, self.expanded(at, source.shape)) for source in earlier_first}
         return self.let(self.operation(node, [values[source] for source in node.inputs]), node)
 

@@ -49,9 +49,8 @@ class Target(NamedTuple):
     refusal: Callable[[Node], str] = lambda node: ""  # why it cannot compute a node
     epilogues: bool = False  # whether a product can do elementwise work on its results as it writes them
     loops: bool = False  # whether a kernel is nested loops, which all its outputs' shapes have to suit
-    fuses_into: Callable[[Node, int], bool] = lambda node, weight: (
-        False
-    )  # whether a library call is such loops
+    # Whether a library call is such loops.
+    fuses_into: Callable[[Node, int], bool] = lambda node, weight: False
     in_registers: bool = False  # whether kernels are the stages of a stencil, whose results cost no memory
     plain_transforms: bool = (
         False  # whether a transform reads a stored array, so that all share a few shaders

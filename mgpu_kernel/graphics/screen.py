@@ -100,9 +100,8 @@ class Screen:
                 self._skipped.add(figure)
                 figure.changed = False
         if changed and not (may_skip and time.perf_counter() < self._next_frame):
-            is_first = (
-                "mgpu_kernel.graphics.render" not in sys.modules
-            )  # its fonts load, and tell nothing of the next
+            # Its fonts load, and tell nothing of the next.
+            is_first = "mgpu_kernel.graphics.render" not in sys.modules
             start = time.perf_counter()
             for figure in changed:
                 self.show(figure)

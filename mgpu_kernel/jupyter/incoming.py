@@ -27,9 +27,8 @@ def _handled(kernel: Any, frames: list[Any], is_wanted: Callable[[dict[str, Any]
     session = kernel.session
     try:
         identities, parts = session.feed_identities(frames, copy=False)
-        outline = session.deserialize(
-            parts, content=False, copy=False
-        )  # a whole message can be read only once
+        # A whole message can be read only once.
+        outline = session.deserialize(parts, content=False, copy=False)
     except ValueError:
         return False
     if outline["msg_type"] not in ("comm_open", "comm_msg") or not is_wanted(

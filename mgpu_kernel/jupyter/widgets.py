@@ -30,9 +30,8 @@ _MAKERS: dict[str, Callable[[], Any]] = {
     "switch": ipywidgets.ToggleButtons,
 }
 
-Post = Callable[
-    [object, Callable[[], None]], None
-]  # queues work for the session, in place of any with its key
+# Queues work for the session, in place of any with its key.
+Post = Callable[[object, Callable[[], None]], None]
 
 
 def _traits(widget: Any, state: dict[str, Any]) -> dict[str, Any]:

@@ -31,9 +31,8 @@ def node_class(kind: type[Kind]) -> type[Kind]:
 @node_class
 class Node:
     span: Span = field(default=Span(), compare=False, repr=False, kw_only=True)
-    note: Any = field(
-        default=None, compare=False, repr=False, kw_only=True
-    )  # for the compiler, on its own copy
+    # For the compiler, on its own copy.
+    note: Any = field(default=None, compare=False, repr=False, kw_only=True)
 
     def __eq__(self, other: object) -> bool:
         if type(other) is not type(self):

@@ -69,11 +69,8 @@ def _inverse(number: float) -> float:
     return 1 / number if 1e-120 < abs(number) < 1e120 else math.nan
 
 
-PARTS = (
-    operator.attrgetter("real"),
-    operator.attrgetter("imag"),
-    _inverse,
-)  # of a number, that a field may hold
+# The parts of a number that a field may hold.
+PARTS = (operator.attrgetter("real"), operator.attrgetter("imag"), _inverse)
 
 
 class Stage(NamedTuple):
@@ -95,9 +92,8 @@ class Dispatch:
     workgroups: int
     trips: int = 1  # the most trips of a loop that it can do
     stage: Stage = field(default_factory=Stage)
-    packed: bytes | None = field(
-        default=None, init=False
-    )  # its parameters, if they are known never to change
+    # Its parameters, if they are known never to change.
+    packed: bytes | None = field(default=None, init=False)
 
     def pieces(self, count: int) -> Iterator[Dispatch]:
         """The same work as several dispatches. The shader must have been built `in_pieces`."""

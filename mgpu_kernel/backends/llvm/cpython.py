@@ -52,9 +52,8 @@ def python_function(address: int) -> Any:
     """Machine code `f(self, argument)` as a function of Python's, which costs less to call than one of ctypes."""
     definition = (ctypes.c_int64 * 4)(ctypes.addressof(_FUNCTION_NAME), address, _ONE_ARGUMENT)
     make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
-    return make(_address("PyCFunction_NewEx"))(
-        definition, definition, None
-    )  # its `self` keeps the definition
+    # Its `self` keeps the definition.
+    return make(_address("PyCFunction_NewEx"))(definition, definition, None)
 
 
 def null(code: Builder) -> Value:

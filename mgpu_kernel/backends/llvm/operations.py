@@ -50,9 +50,8 @@ def _formula(name: str, dtype: np.dtype) -> ast.expr | None:
         template = None if name in ("mod", "rem") and dtype == F32 else operation.scalar  # for a double's eps
     else:
         is_exact = operation.rule in (Rule.COMPARE, Rule.LOGIC) or name in ("max", "min")
-        is_counter = (
-            dtype == U32 and name == "plus"
-        )  # of a loop's draws; MATLAB's own sums are made in doubles
+        # Only the counter of a loop's draws is added so: MATLAB's own sums are made in doubles.
+        is_counter = dtype == U32 and name == "plus"
         template = operation.scalar if is_exact or is_counter else None
     if template is None:
         return None

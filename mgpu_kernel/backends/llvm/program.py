@@ -79,10 +79,8 @@ class Program:
         kind = nest_of(kernel)
         self.work = element_seconds(kernel) * kernel.visits * (_LOOP_TRIPS if kernel.kind == "loop" else 1)
         self.work = max(self.work, kernel.bytes_moved / 5e10)
-        self.needs_registers = kind in (
-            Convolution,
-            TiledProduct,
-        )  # it is ten times slower if compiled in haste
+        # It is ten times slower if compiled in haste.
+        self.needs_registers = kind in (Convolution, TiledProduct)
         self.may_be_long = kernel.kind == "repeat" or self.work > _LONG_SECONDS
         tasks = max(1, min(int(self.work / _TASK_SECONDS), MOST_TASKS))
         space = Space(kind.cuts(kernel))
@@ -211,9 +209,8 @@ class Call:
         most = max(1, min(CORES, int(program.work / THREAD_SECONDS)))
         sign = -1 if program.work < threads.SLIGHT_SECONDS else 1
         firsts = itertools.accumulate(program.stages, initial=0)
-        step = (
-            _LONG_TASKS * CORES if program.may_be_long else MOST_TASKS
-        )  # an interrupt lands between launches
+        # An interrupt lands between launches.
+        step = _LONG_TASKS * CORES if program.may_be_long else MOST_TASKS
         self._launches = [
             (first + done, min(count - done, step), min(count, most) * sign)
             for first, count in zip(firsts, program.stages, strict=False)

@@ -58,10 +58,8 @@ class _Widening:
         self.halves: dict[str, str] = {}  # real parts that wait for their imaginary ones
         self.mask = "true"  # the lanes that reach this block
         self.keeps_old_lanes = False  # whether a store must leave the elements of trips that have run
-        self.first, self.due = (
-            f"%{code.label()}",
-            f"%{code.label()}",
-        )  # this vector's trip, and the next to run
+        # This vector's trip, and the next to run.
+        self.first, self.due = (f"%{code.label()}", f"%{code.label()}")
         self.names[counter], self.strides[self.first], self.strides[self.due] = self.first, 1, 0
         self.is_new = self.apply(parsed("icmp", "sge i64 a, b"), self.first, self.due)
 

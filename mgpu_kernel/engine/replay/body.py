@@ -159,9 +159,8 @@ class Body:
             if node not in analysis.varying:
                 self._copies[node] = node
             elif node in analysis.on_host:
-                self._copies[node] = copy = Node(
-                    "scalar", (), (1, 1), node.dtype, (1,)
-                )  # until its first trip
+                # It stands in until its first trip.
+                self._copies[node] = copy = Node("scalar", (), (1, 1), node.dtype, (1,))
                 copy.name, copy.varies = node.name, True
                 self.parameters.append(copy)
                 self._sources.append(node)

@@ -76,9 +76,8 @@ class _Step:
         self.given = {node for node in self.spent if uses[node] == 1} - {self.base}  # for NumPy to write over
         self.gauge = hotness.Gauge(kernel)
         self.call: program.Call | None = None
-        self.each = (
-            self.gauge.seconds()
-        )  # a run, by estimate: a clock would make the rounding depend on the load
+        # An estimate for one run: a clock would make the rounding depend on the load.
+        self.each = self.gauge.seconds()
         self.seconds = 0.0  # in this slice
 
 

@@ -57,9 +57,8 @@ class Watching:
         own = {body.carried[at][0] for at in self.others}
         if not self._small or not own.isdisjoint(ancestry(looked_at, pending_inputs)):
             raise Unfit("Its grids depend on its sums.")
-        self.others += [
-            at for at in self.grids if body.carried[at][0] in self.tail
-        ]  # small, and never changed
+        # These are small, and never changed.
+        self.others += [at for at in self.grids if body.carried[at][0] in self.tail]
         self.samples.sort(key=self.tail.index)
         self.reductions = {node: self.reductions[node] for node in self.tail if node in self.reductions}
 

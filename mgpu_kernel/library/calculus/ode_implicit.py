@@ -19,9 +19,8 @@ Residual = Callable[[float, np.ndarray, np.ndarray], np.ndarray]
 
 _NODES = np.array([0, (4 - 6**0.5) / 10, (4 + 6**0.5) / 10, 1])
 _POWERS = np.vander(_NODES[1:], 4, True)[:, 1:]
-_SLOPES = (np.vander(_NODES[1:], 3, True) * [1, 2, 3]) @ np.linalg.inv(
-    _POWERS
-)  # at the nodes, from changes there
+# The slopes at the nodes, from the changes there.
+_SLOPES = (np.vander(_NODES[1:], 3, True) * [1, 2, 3]) @ np.linalg.inv(_POWERS)
 
 
 def _residual(function: Value) -> Residual:

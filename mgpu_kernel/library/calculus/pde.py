@@ -50,9 +50,8 @@ class _Lines:
         left, right, power = mesh[:-1], mesh[1:], symmetry + 1
         middle, logarithmic = (left + right) / 2, (right - left) / np.log(right / left)
         self.points = (middle, logarithmic, left * right / logarithmic)[symmetry]
-        divides = (middle, logarithmic * middle, left * right * middle)[
-            symmetry
-        ]  # where volumes meet, to that power
+        # Where volumes meet, to that power.
+        divides = (middle, logarithmic * middle, left * right * middle)[symmetry]
         areas = self.points**symmetry
         if self.is_centred:
             self.points = (left**2 + left * right + right**2) / (3 * middle)

@@ -103,9 +103,8 @@ def hinfsyn(system: Value, measures: Value, controls: Value, levels: Value = Non
     """
     plant = Model.of(system).converted("ss")
     step, (low, high) = abs(plant.period), flat(levels)[[0, -1]] if given(levels) else (1e-6, 1e6)
-    smooth = (
-        d2c(replace(plant.rational(), period=step), "tustin") if step else plant
-    )  # which keeps peak gains
+    # Tustin's rule keeps peak gains.
+    smooth = d2c(replace(plant.rational(), period=step), "tustin") if step else plant
     control = _synthesize(smooth, to_int(measures), to_int(controls), max(low, 1e-6), min(high, 1e6))
     if control is None:
         return EMPTY, EMPTY, np.inf

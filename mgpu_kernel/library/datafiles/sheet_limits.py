@@ -14,9 +14,8 @@ from mgpu_kernel.library.datafiles.areas import column_number
 MOST_BYTES = 1 << 30  # unpacked
 MOST_CELLS = 50_000_000  # of one sheet, from A1 to its last row and column that hold a value
 _PIECE, _OVERLAP = 1 << 22, 256
-_FAR_CELL = re.compile(
-    rb"""r=["'](?:[A-Za-z]{2,9}\d|[A-Za-z]\d{8})"""
-)  # without one, a sheet is small enough
+# A sheet without such a cell is small enough.
+_FAR_CELL = re.compile(rb"""r=["'](?:[A-Za-z]{2,9}\d|[A-Za-z]\d{8})""")
 _FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,200}(?<!/)>""")
 
 

@@ -25,9 +25,8 @@ from mgpu_kernel.syntax import tree
 from mgpu_kernel.syntax.parser import parse
 from mgpu_kernel.syntax.source import Source
 
-_LIBRARY = str(
-    Path(library.__file__).parent
-)  # stepping does not enter the builtins that are written in MATLAB
+# Stepping does not enter the builtins that are written in MATLAB.
+_LIBRARY = str(Path(library.__file__).parent)
 _DEPTH_CHANGES = {"in": sys.maxsize // 2, "over": 0, "out": -1}
 
 
@@ -168,9 +167,8 @@ class Debugger:
             if levels:
                 error, inner = caught(failure), levels[0].place
                 own = (each for each in error.stack if each.function == inner.function)
-                levels[0] = levels[0]._replace(
-                    place=next(own, inner)
-                )  # a compiled loop's frame is at its head
+                # A compiled loop's frame is at its head.
+                levels[0] = levels[0]._replace(place=next(own, inner))
                 self._converse(Stop("exception", error.message, levels))
 
     def _converse(self, stop: Stop) -> str:

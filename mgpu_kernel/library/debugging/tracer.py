@@ -17,9 +17,8 @@ class Statement(NamedTuple):
     unit: Unit
     node: tree.Node  # the statement, or the head of a block
     line: int
-    code_line: tuple[
-        int, ...
-    ]  # of the generated Python and of each branch in it, which falls only when a loop goes round
+    # The line of the generated Python and of each branch in it. It falls only when a loop goes round.
+    code_line: tuple[int, ...]
 
 
 class Activation:

@@ -62,9 +62,8 @@ def delaunay(*coordinates: Value) -> Value:
     Example:
         assert(isequal(sort(delaunay([0 1 0], [0 0 1])), [1 2 3]))
     """
-    arrays = [
-        each for each in coordinates if numel(each) and not isinstance(each, Cell)
-    ]  # but Qhull's options
+    # A cell holds Qhull's options.
+    arrays = [each for each in coordinates if numel(each) and not isinstance(each, Cell)]
     points = point_rows(arrays or coordinates)
     return oriented(triangulate(points).simplices, points) + 1.0
 

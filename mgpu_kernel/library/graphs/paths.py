@@ -210,9 +210,8 @@ def minspantree(graph: Graph, *pairs: Value) -> tuple[Value, Value]:
     )
     parse_choice(options["Method"], ("dense", "sparse"))
     order, root = np.argsort(graph.weights, kind="stable"), graph.node(options["Root"])
-    forest = csgraph.minimum_spanning_tree(
-        graph.matrix(order.argsort() + 1.0)
-    )  # by rank, which names the edge
+    # Each weight is the edge's rank, which names it.
+    forest = csgraph.minimum_spanning_tree(graph.matrix(order.argsort() + 1.0))
     parts = csgraph.connected_components(forest, False)[1]
     roots = np.unique(parts, return_index=True)[1]
     roots[parts[root]] = root

@@ -107,9 +107,10 @@ def _ranked(image: Value, domain: np.ndarray, ranks: Sequence[int], fill: Value)
     if not on_host:
         return _through_network(parts, ranks, views)
     axis = len(shape) - 1 if padded.flags.f_contiguous else 0
+    # Strips stay in the cache.
     strips = [
         np.array_split(each, min(each.nbytes // _STRIP_BYTES + 1, shape[axis] or 1), axis) for each in parts
-    ]  # they stay in the cache
+    ]
     found = [_through_network(list(each), ranks, views) for each in zip(*strips, strict=True)]
     return [normalize(np.concatenate(each, axis)) for each in zip(*found, strict=True)]
 

@@ -38,9 +38,8 @@ def simultaneous(
         return critical, scipy.special.fdtrc(count - 1, lower, ratios**2 / (count - 1))
     if name in ("tukey-kramer", "hsd") and count > 2:
         law = scipy.stats.studentized_range(count, freedom)
-        bounded = np.clip(
-            law.sf(math.sqrt(2) * abs(ratios)), plain, pairs * plain
-        )  # its far tail is only noise
+        # The law's far tail is only noise.
+        bounded = np.clip(law.sf(math.sqrt(2) * abs(ratios)), plain, pairs * plain)
         return law.isf(level) / math.sqrt(2), bounded
     if name == "dunn-sidak":
         level, plain = 1 - (1 - level) ** (1 / pairs), -np.expm1(pairs * np.log1p(-plain))

@@ -72,9 +72,8 @@ def ranksum(x: Value, y: Value, *args: Value) -> tuple[Value, ...]:
     (ranks, runs), tail = mid_ranks(np.r_[first, second]), parse_tail(options["Tail"])
     total, count = ranks[: first.size].sum(), ranks.size
     if _is_exact(options, min(first.size, second.size) < 10 and count < 20):
-        ways = np.zeros(
-            (first.size + 1, count * (count + 1) + 1)
-        )  # by the number of ranks, and twice their sum
+        # By the number of ranks, and twice their sum.
+        ways = np.zeros((first.size + 1, count * (count + 1) + 1))
         ways[0, 0] = 1
         for step in (2 * ranks).astype(int):
             ways[1:, step:] += ways[:-1, :-step].copy()

@@ -30,9 +30,8 @@ class Post:
     def __init__(self) -> None:
         self.queues: weakref.WeakValueDictionary[str, DataQueue] = weakref.WeakValueDictionary()
         self.outgoing: list[Message] = []
-        self.senders: weakref.WeakSet[Any] = (
-            weakref.WeakSet()
-        )  # futures, whose `poll` takes in their messages
+        # Futures, whose `poll` takes in their messages.
+        self.senders: weakref.WeakSet[Any] = weakref.WeakSet()
         self.constants: dict[str, tuple[Value, FunctionHandle | None]] = {}
 
     def deliver(self, messages: Iterable[Message]) -> None:

@@ -42,9 +42,8 @@ class Parcel:
 class Outcome:
     """What one task printed, and its packed result or its error."""
 
-    output: list[tuple[str, bool]] = dataclasses.field(
-        default_factory=list
-    )  # each text, and if it is a warning
+    # Each text, and whether it is a warning.
+    output: list[tuple[str, bool]] = dataclasses.field(default_factory=list)
     messages: list[Message] = dataclasses.field(default_factory=list)  # to the client's queues
     result: bytes = b""
     error: MException | None = None

@@ -42,16 +42,8 @@ _AXES = {
     "scatter3 stem3 line animatedline text surf mesh contour contourf pcolor": "XYZ", "patch imagesc image": "XY",
 }  # fmt: skip
 _TICK_FORMATS = ("DatetimeTickFormat", "DurationTickFormat")
-_ADDING = (
-    "xline",
-    "yline",
-    "xregion",
-    "yregion",
-    "line",
-    "animatedline",
-    "text",
-    "patch",
-)  # whatever `hold` says
+# These add to the axes, whatever `hold` says.
+_ADDING = ("xline", "yline", "xregion", "yregion", "line", "animatedline", "text", "patch")
 
 
 def _target(args: Sequence[Value]) -> tuple[Axes, list[Value], list[Value]]:

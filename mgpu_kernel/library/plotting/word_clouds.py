@@ -36,9 +36,8 @@ class WordCloud(TableChart):
             raise MatlabError("MATLAB:graphics:wordcloud:SizeDataMismatch", "Give one size for each word.")
         order = [at for at in np.argsort(-weights, kind="stable") if weights[at] > 0]
         order = order[: to_int(self.props["MaxDisplayWords"])]
-        room = (
-            np.array(self.axes.place()[2:]) * to_floats(self.axes.figure["Position"])[0, 2:] * 0.75
-        )  # in points
+        # In points.
+        room = np.array(self.axes.place()[2:]) * to_floats(self.axes.figure["Position"])[0, 2:] * 0.75
         heights = weights[order] ** to_float(self.props["SizePower"])
         boxes = np.column_stack([[_LETTER_WIDTH * (len(words[at]) + 1) for at in order] * heights, heights])
         boxes *= min((0.4 * room.prod() / boxes.prod(axis=1).sum()) ** 0.5, *(0.8 * room / boxes.max(axis=0)))

@@ -140,9 +140,8 @@ class _Bands:
             _raised_if_odd(name, filter_order(order), not self.kind and edges[-1] == 1 and bool(levels[-1]))
             + 1
         )
-        self.lags = np.arange(
-            (self.count - 1) / 2, 0 if self.kind else -0.5, -1
-        )  # of the first half, from the middle
+        # The lags of the first half, from the middle.
+        self.lags = np.arange((self.count - 1) / 2, 0 if self.kind else -0.5, -1)
 
     def sampled(self, shares: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
         """At shares of the way through each band: the amplitude of each pair of taps, the gain wanted, and the band."""

@@ -123,9 +123,8 @@ def _on_host(x: np.ndarray, axes: Sequence[int], inverse: bool, symmetric: bool)
         and x.size not in x.shape
         and not (prims.on_host(x) or context.active.engine.may_use_gpu)
     ):
-        return to_array(
-            functools.reduce(lambda y, axis: prims.fft(y, axis, inverse), axes, x)
-        )  # which may compile
+        # The primitive may be compiled.
+        return to_array(functools.reduce(lambda y, axis: prims.fft(y, axis, inverse), axes, x))
     result = bare_scipy.fft(x.T, flipped, inverse, workers)
     # SciPy mirrors the rest, but leaves rounding where a position mirrors itself.
     if x.dtype.kind == "f" and len(axes) > 1:

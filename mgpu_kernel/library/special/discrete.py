@@ -326,7 +326,6 @@ def combnk(items: Value, count: Value) -> Value:
     rows = np.array(list(itertools.combinations(range(1, size + 1), chosen)), float).reshape(
         math.comb(size, chosen), chosen
     )
-    backwards = (
-        size < 17 and (chosen > 3 or size - chosen < 4) and chosen > 1
-    )  # as MATLAB lists the small cases
+    # MATLAB lists the small cases backwards.
+    backwards = size < 17 and (chosen > 3 or size - chosen < 4) and chosen > 1
     return prims.reshape(index(items, [normalize(rows[:: -1 if backwards else 1])]), rows.shape)

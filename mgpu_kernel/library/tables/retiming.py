@@ -93,9 +93,8 @@ class _Retiming:
             edges = edges[:-1]
         if self.aggregates and self.is_right and every[0] > edges[0] + slack:
             edges = edges[1:]
-        nearest = every[
-            neighbours("nearest", every, edges)
-        ]  # a step that is not whole must not miss a row by rounding
+        # A step that is not whole must not miss a row by rounding.
+        nearest = every[neighbours("nearest", every, edges)]
         return lead.like(np.where(np.abs(nearest - edges) <= slack, nearest, edges))
 
     def of(self, table: Timetable) -> Table:

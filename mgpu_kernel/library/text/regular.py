@@ -295,9 +295,8 @@ def regexprep(text: Value, expression: Value, replacement: Value, *args: Value) 
             "MATLAB:regexprep:cellSizeMismatch", "There must be one replacement, or one for each expression."
         )
     steps = [
-        (_step if "${" in new else _known_step)(
-            source, new, options, only
-        )  # a command belongs to its session
+        # A command belongs to its session, so it is not kept.
+        (_step if "${" in new else _known_step)(source, new, options, only)
         for source, new in zip(sources, itertools.cycle(replacements))
     ]
 

@@ -81,10 +81,8 @@ class _Writer(Shader):
         self._shared: dict[tuple[Node, Cell], int] = {}  # what this stage reads from other blocks, and where
         self._reads: list[tuple[set[Read], set[Read]]] = []  # of each stage: across, and along
         self._cell = (0, 0, 0)
-        self._ahead: tuple[list[str], list[dict[Any, str]]] = (
-            [],
-            [{}],
-        )  # the code before the trips; its scope
+        # The code before the trips; its scope.
+        self._ahead: tuple[list[str], list[dict[Any, str]]] = ([], [{}])
         self._held: dict[str, int] = {}  # what it names for them, and the bytes of each
         self.counter = self.unique("trip")
         self._totals = {x.reduction: self.unique(f"{x.reduction.attrs[0]}_of_block") for x in kernel.tallies}
