@@ -98,6 +98,7 @@ class Context:
         self.before_frames: list[Callable[[], None]] = []  # the same, when code looks into its callers
         self.handle_stores = 0  # counts changes of handle objects, whose properties are read with no effect
         self.carried_handles: frozenset[int] = frozenset()  # the ids of those that a traced loop looks after
+        self.figures_have_listeners = False  # so that any change of one may run the user's code
         self._effects = 0
         self._states: dict[Any, Any] = {}
 

@@ -70,7 +70,7 @@ class Builtin(Function):
         self.body: Callable[..., Any] | None = None
         self.topic = ""
         self.lazy = self.pure = self.raw = self.pins = self.has_shortcut = False
-        self.prints = self.draws = self.is_string_method = False
+        self.prints = self.in_turn = self.is_string_method = False
         self.reader = name  # how it is named to whoever records that it read an array
         self.stream: Callable[[], Any] | None = None  # gives the generator that it draws from, if any
 
@@ -240,16 +240,16 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
     """A decorator for the builtins of one topic.
 
     `pure` promises that a result depends on the arguments alone and that nothing else happens, so that a
-    loop which calls the function can be replayed without calling it again. `draws` says that it
-    depends on the random stream too. `of_strings` lets `text.name(...)` call the function on a string.
+    loop which calls the function can be replayed without calling it again. `of_strings` lets
+    `text.name(...)` call the function on a string. `in_turn` is as for one function.
     """
 
     def __init__(
-        self, title: str, *, pure: bool = False, draws: bool = False, of_strings: bool = False
+        self, title: str, *, pure: bool = False, in_turn: bool = False, of_strings: bool = False
     ) -> None:
         self.title = title
         self.pure = pure
-        self.draws = draws
+        self.in_turn = in_turn
         self.of_strings = of_strings
 
     def __call__(
@@ -261,6 +261,7 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
         raw: bool = False,
         pins: bool | None = None,
         prints: bool = False,
+        in_turn: bool = False,
         glances: bool = False,
     ) -> Callable[[Body], Body]:
         """Register a function under one name or several.
@@ -271,6 +272,8 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
         pins: a gpuArray argument makes its numeric results gpuArrays. The default is so for a pure function
             that is not lazy; a lazy one leaves that to the primitives.
         prints: with no output it only writes text, which can wait in a loop that is being traced.
+        in_turn: a replayed loop may not put it off, since it draws random numbers, runs code that it is given,
+            reads the workspace or waits.
         glances: it only shows or tests its arguments, so it may read a dlarray that is being differentiated.
         """
 
@@ -280,7 +283,8 @@ class topic:  # noqa: N801 (it reads as a function at the top of each library fi
                 general.topic = general.topic or self.title
                 entry.define(body, self.title, lazy=lazy, pure=self.pure if pure is None else pure, raw=raw)
                 entry.pins = entry.pure and not lazy if pins is None else pins
-                entry.prints, entry.draws, entry.is_string_method = prints, self.draws, self.of_strings
+                entry.prints, entry.is_string_method = prints, self.of_strings
+                general.in_turn |= in_turn or self.in_turn
                 entry.reader = Glance(name) if glances else name
             return body
 

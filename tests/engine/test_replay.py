@@ -333,6 +333,8 @@ def test_a_few_counts_by_arrayfun_do_not_end_replay(make_session):
         "e = u(1); display(e);",
         "disp(inputname(1));",
         "u = u + rand; h(end+1) = randperm(numel(h) + 2, 1);",
+        "p = fplot(@peek, [0 1]); h(end+1) = max(get(p, 'YData'));",
+        "v = u(1:2); p = plot(1:2, 'YDataSource', 'v'); refreshdata(p, 'caller'); h(end+1) = sum(get(p, 'YData'));",
         "h(end+1) = calls{1}(numel(h));",
         "disp(regexprep(num2str(k), '.+', '${num2str(k)}'));",
     ],
@@ -342,7 +344,7 @@ def test_a_statement_that_needs_its_own_moment_is_not_deferred(statements, make_
         function advance(u), global g, g = 0; h = []; calls = {{@peek}};
             for k = 1:40, u = 0.9*u'; g = g + 1; {statements} end, disp([u(1) h])
         end
-        function y = peek(~), global g, y = g; end"""
+        function y = peek(x), global g, y = g + 0*x; end"""
     expected = make_session("cpu", loops="never").run(code).output
     assert make_session("gpu", loops="always").run(code).output == expected
 
@@ -351,3 +353,10 @@ def test_the_count_of_a_scalar_mask_does_not_cut_short_an_array_beside_it(gpu):
     gpu.run("""X = sin((1:24)'*(1:24)); w = X(1,:); t = zeros(1, 24);
         for k = 1:24, y = w; y(k > 0) = 1; t(k) = sum(y/3); end""")
     np.testing.assert_allclose(gpu["t"], (1 + np.sin(np.arange(2, 25)).sum()) / 3)
+
+
+def test_a_listener_of_a_figure_runs_on_its_own_trip(gpu):
+    gpu.run("""global g, g = 0; u = zeros(200); addlistener(gca, 'XLim', 'PostSet', @bump);
+        for k = 1:40, u = u' + g; xlim([0 k]); end
+        function bump(~, ~), global g, g = g + 1; end""")
+    assert gpu["u"][0, 0] == sum(range(40))

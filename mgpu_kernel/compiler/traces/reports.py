@@ -32,10 +32,6 @@ _ON_THE_HOST = frozenset({
     "fprintf", "disp", "display", "fwrite", "tic", "toc", "sprintf", "num2str", "int2str", "mat2str", "string",
     "imshow", "waitbar", "writeVideo",
 })  # fmt: skip
-# How the names start of the graphics functions that wait for the user or the clock.
-_WAITING = ("ui", "wait", "ginput", "gtext", "pause", "movie")
-# Each is only as pure as the code that it is given.
-_CALLING = ("feval", "arrayfun", "bsxfun", "cellfun", "structfun", "regexprep")
 _MOST_SEARCHED = 256  # values of a variable, for a function handle
 _LONGEST_PAUSE = 0.05  # seconds
 _BRANCHING: tuple[type, ...] = (tree.If, tree.Switch, tree.Clause)
@@ -107,8 +103,8 @@ class Choice:
             case tree.Paren(ir.Variable("pause"), [ir.Constant(float(seconds))]):
                 return seconds <= _LONGEST_PAUSE and self._builtin("pause") is not None
             case ir.Variable(name) if builtin := self._builtin(name):
-                draws = builtin.topic == "Graphics" and not builtin.pure and not name.startswith(_WAITING)
-                return draws or name in _ON_THE_HOST
+                draws = builtin.topic == "Graphics" and not (builtin.pure or builtin.in_turn)
+                return (draws and not context.active.figures_have_listeners) or name in _ON_THE_HOST
         return False
 
     def _take(self, name: str, *, spreads: bool) -> None:
@@ -151,7 +147,7 @@ class Choice:
                 return False
             case tree.Paren(ir.Variable(name)) if name not in variables:
                 builtin = self._builtin(name)
-                is_pure = builtin is not None and builtin.pure and not builtin.draws and name not in _CALLING
+                is_pure = builtin is not None and builtin.pure and not builtin.in_turn
                 return is_pure or self.is_on_host(node) or self.is_on_host(node.base)
             case tree.Paren(base):
                 return not self._may_call(ir.mentioned_names(base))
@@ -204,7 +200,8 @@ def _appends(statement: tree.Stmt) -> bool:
 
 def _is_library_handle(value: Value | None) -> bool:
     is_handle = isinstance(value, Object) and value.is_handle and not isinstance(value, FunctionHandle)
-    return is_handle and type(value).__module__.startswith("mgpu_kernel.graphics")
+    is_graphic = is_handle and type(value).__module__.startswith("mgpu_kernel.graphics")
+    return is_graphic and not context.active.figures_have_listeners
 
 
 class ReportingTrip:
@@ -305,6 +302,7 @@ def reporting_trip(site: LoopSite, frame: Frame, growing: Collection[str]) -> Re
         frozenset(growing),
         frozenset(functions.items()) - {(name, functions.get(name)) for name in site.names.assigned},
         frozenset(name for name in names if name in frame.links or _is_library_handle(frame.get(name))),
+        context.active.figures_have_listeners,
         context.active.catalog.generation,
     )
     if key not in known:

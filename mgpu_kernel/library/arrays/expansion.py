@@ -83,7 +83,8 @@ def _by_columns(function: FunctionHandle, a: Value, b: Value, shape: Shape) -> V
     return prims.reshape(concatenate(1, columns), shape)
 
 
-@builtin("bsxfun", lazy=True, pure=True)  # the function that it calls counts its own effects
+# The function that it calls counts its own effects.
+@builtin("bsxfun", lazy=True, pure=True, in_turn=True)
 def bsxfun(fun: Value, a: Value, b: Value) -> Value:
     """bsxfun(fun,A,B) applies an elementwise function, after repeating A and B along their extents of one.
 

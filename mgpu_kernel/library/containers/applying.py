@@ -131,7 +131,8 @@ def _must_stay_lazy(value: Value, count: int) -> bool:
     return value.pinned or value.node.labels is not None or (value.node.varies and count <= _MOST_TRACED)
 
 
-@builtin("cellfun", pure=True, pins=False)  # the function that it calls counts its own effects
+# The function that it calls counts its own effects.
+@builtin("cellfun", pure=True, pins=False, in_turn=True)
 def cellfun(function: Value, *args: Value, nargout: int) -> Value:
     """[A, ...] = cellfun(f, C, ...) calls f on the contents of each cell, and makes arrays of the results.
 
@@ -155,7 +156,7 @@ def cellfun(function: Value, *args: Value, nargout: int) -> Value:
     return application.run([each.items() for each in application.inputs], shape, nargout)
 
 
-@builtin("structfun", pure=True, pins=False)
+@builtin("structfun", pure=True, pins=False, in_turn=True)
 def structfun(function: Value, *args: Value, nargout: int) -> Value:
     """A = structfun(f, S) calls f on each field of a scalar struct, and makes a column of the results.
 

@@ -22,7 +22,8 @@ builtin = topic("Containers")
 _PLAIN = (float, bool, complex, np.ndarray)
 
 
-@builtin("arrayfun", lazy=True, pure=True)  # the function that it calls counts its own effects
+# The function that it calls counts its own effects.
+@builtin("arrayfun", lazy=True, pure=True, in_turn=True)
 def arrayfun(function: Value, *args: Value, nargout: int) -> Value:
     """[B, ...] = arrayfun(f, A, ...) calls f on each element, and makes arrays of the results.
 

@@ -57,7 +57,8 @@ def require_handle(value: Value) -> FunctionHandle:
     return value
 
 
-@builtin("feval", lazy=True, raw=True, pure=True)  # the function that it calls counts its own effects
+# The function that it calls counts its own effects.
+@builtin("feval", lazy=True, raw=True, pure=True, in_turn=True)
 def feval(function: Value, *args: Value, nargout: int) -> Value:
     """[y, ...] = feval(f, x, ...) calls a function, given by its handle or its name.
 

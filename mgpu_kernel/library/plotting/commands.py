@@ -121,7 +121,7 @@ def held(axes: Axes) -> Iterator[None]:
 
 
 def command(
-    *names: str, lazy: bool = False, answers: bool = False, any_target: bool = False
+    *names: str, lazy: bool = False, answers: bool = False, any_target: bool = False, in_turn: bool = False
 ) -> Callable[[Body], Body]:
     """Register a function whose first parameter is the axes that the call names, or the current ones.
 
@@ -149,7 +149,7 @@ def command(
             return column(result) if type(result) is list else result
 
         run.__doc__ = body.__doc__
-        builtin(*names, lazy=lazy)(run)
+        builtin(*names, lazy=lazy, in_turn=in_turn)(run)
         return body
 
     return register

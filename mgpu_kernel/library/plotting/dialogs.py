@@ -63,7 +63,7 @@ def uialert(figure: Value, words: Value, title: Value, *pairs: Value) -> None:
     context.active.write(f"{to_str(title)}: " + "\n".join(lines_of(words)) + "\n", error=True)
 
 
-@builtin("menu")
+@builtin("menu", in_turn=True)
 @documented(
     "k = menu(question, choice1, choice2, ...) asks for a choice and gives its number, or 0.",
     _asks("menu('?', 'a')"),
@@ -72,7 +72,7 @@ def menu(question: Value, *choices: Value) -> float:
     return float(sum(_choose(question, [line for each in choices for line in lines_of(each)])))
 
 
-@builtin("listdlg")
+@builtin("listdlg", in_turn=True)
 @documented(
     "[k, ok] = listdlg('ListString', list, 'SelectionMode', 'single') asks for the numbers of some entries.",
     _asks("listdlg('ListString', {'a'})"),
@@ -85,7 +85,7 @@ def listdlg(*pairs: Value) -> tuple[Value, float]:
     return (row(*chosen), 1.0) if chosen else (EMPTY, 0.0)
 
 
-@builtin("questdlg")
+@builtin("questdlg", in_turn=True)
 @documented(
     "answer = questdlg(question, title, button1, button2, ..., default) asks for a choice and gives its text.",
     _asks("questdlg('?')"),
@@ -97,7 +97,7 @@ def questdlg(question: Value, title: Value = "", *buttons: Value) -> str:
     return choices[chosen[0] - 1] if chosen else to_str(last["Default"] if isinstance(last, dict) else last)
 
 
-@builtin("inputdlg")
+@builtin("inputdlg", in_turn=True)
 @documented(
     "answers = inputdlg(prompts, title, size, defaults) asks each question. An empty answer takes its default.",
     _asks("inputdlg('n')"),
@@ -117,7 +117,7 @@ def inputdlg(
 
 
 def _define_file_dialog(name: str, verb: str) -> None:
-    @builtin(name)
+    @builtin(name, in_turn=True)
     @documented(
         f"[file, folder] = {name}(filter, title) asks for the name of a file to {verb}. No answer gives 0.",
         _asks(name),
@@ -132,7 +132,7 @@ _define_file_dialog("uigetfile", "open")
 _define_file_dialog("uiputfile", "write")
 
 
-@builtin("uigetdir")
+@builtin("uigetdir", in_turn=True)
 @documented(
     "folder = uigetdir(start, title) asks for the name of a folder. No answer gives 0.", _asks("uigetdir")
 )

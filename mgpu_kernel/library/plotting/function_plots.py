@@ -196,7 +196,7 @@ def _several(axes: Axes, functions: Sequence[Value], rest: Sequence[Value], reac
         return plots + [plot for each in functions[1:] for plot in _curve(axes, [each, *rest], 2, reach)]
 
 
-@command("fplot")
+@command("fplot", in_turn=True)
 def fplot(axes: Axes, *args: Value, nargout: int) -> Value:
     """fplot(f, [a b], spec) plots a function, and fplot(fx, fy, [a b]) a curve. The default is [-5 5].
 
@@ -211,7 +211,7 @@ def fplot(axes: Axes, *args: Value, nargout: int) -> Value:
     return _curve(axes, args, 2, 5)
 
 
-@command("fplot3", "ezplot3")
+@command("fplot3", "ezplot3", in_turn=True)
 def fplot3(axes: Axes, x: Value, y: Value, z: Value, *args: Value) -> list[Graphic]:
     """fplot3(fx, fy, fz, [a b]) plots a curve in three dimensions.
 
@@ -221,7 +221,7 @@ def fplot3(axes: Axes, x: Value, y: Value, z: Value, *args: Value) -> list[Graph
     return _curve(axes, (x, _function(y), _function(z), *args), 3, 5)
 
 
-@command("fpolarplot", "ezpolar")
+@command("fpolarplot", "ezpolar", in_turn=True)
 def fpolarplot(axes: Axes, function: Value, *args: Value) -> list[Graphic]:
     """fpolarplot(f, [a b], spec) plots r = f(theta), by default over one turn.
 
@@ -251,7 +251,7 @@ def _contours(axes: Axes, args: Sequence[Value], reach: float, props: dict[str, 
 
 
 def _define_surface(name: str, style: dict[str, Value], reach: float) -> None:
-    @command(name)
+    @command(name, in_turn=True)
     @documented(
         f"{name}(f, [xmin xmax ymin ymax]) plots z = f(x, y). Three functions give x, y and z.",
         f"h = {name}(@(x, y) x + y, [0 1]); assert(max(h.ZData(:)) == 2)",
@@ -270,7 +270,7 @@ def _define_surface(name: str, style: dict[str, Value], reach: float) -> None:
 
 
 def _define_contour(name: str, props: dict[str, Value], reach: float) -> None:
-    @command(name)
+    @command(name, in_turn=True)
     @documented(
         f"{name}(f, [xmin xmax ymin ymax]) draws the contours of f(x, y).",
         f"h = {name}(@(x, y) x + y, [0 1]); assert(max(h.ZData(:)) == 2)",
@@ -288,7 +288,7 @@ _define_surface("ezmeshc", MESH | {"ShowContours": "on"}, 2 * np.pi)
 _define_contour("ezcontourf", {"Fill": "on"}, 2 * np.pi)
 
 
-@command("fimplicit")
+@command("fimplicit", in_turn=True)
 def fimplicit(axes: Axes, *args: Value) -> list[Graphic]:
     """fimplicit(f, [xmin xmax ymin ymax]) draws the curve f(x, y) = 0.
 
@@ -298,7 +298,7 @@ def fimplicit(axes: Axes, *args: Value) -> list[Graphic]:
     return _contours(axes, args, 5, {"LevelList": row(0)})
 
 
-@command("fimplicit3")
+@command("fimplicit3", in_turn=True)
 def fimplicit3(axes: Axes, *args: Value) -> Graphic:
     """fimplicit3(f, [xmin xmax ymin ymax zmin zmax]) draws the surface f(x, y, z) = 0, as a patch.
 
@@ -321,7 +321,7 @@ def fimplicit3(axes: Axes, *args: Value) -> Graphic:
     return add_patch(axes, props | {"FaceColor": spec.get("Color", "flat"), "EdgeAlpha": 0.3}).update(pairs)
 
 
-@command("ezplot")
+@command("ezplot", in_turn=True)
 def ezplot(axes: Axes, function: Value, *args: Value) -> list[Graphic]:
     """ezplot(f, [a b]) plots a function or an expression in text. One of two variables gives f(x, y) = 0.
 

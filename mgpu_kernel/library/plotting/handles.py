@@ -290,7 +290,7 @@ def copyobj(handles: Value, parent: Value) -> Value:
     return column(copies)
 
 
-@builtin("refreshdata")
+@builtin("refreshdata", in_turn=True)
 def refreshdata(handle: Value = None, workspace: Value = "base") -> None:
     """refreshdata(h, 'caller') sets the data of plots again from their XDataSource, YDataSource and the like.
 

@@ -130,7 +130,7 @@ def _gestures(
     return taken
 
 
-@builtin("ginput")
+@builtin("ginput", in_turn=True)
 def ginput(count: Value = math.inf, *, nargout: int) -> Value:
     """[x, y, button] = ginput(n) gives the places of n clicks in the current axes, or of all until Enter.
 
@@ -154,7 +154,7 @@ def ginput(count: Value = math.inf, *, nargout: int) -> Value:
     return (table[:, :1], table[:, 1:2], table[:, 2:]) if nargout > 1 else table[:, :2]
 
 
-@builtin("gtext")
+@builtin("gtext", in_turn=True)
 def gtext(words: Value, *pairs: Value, nargout: int) -> Value:
     """gtext(txt, Name, Value) writes text where the mouse is clicked. It needs JupyterLab.
 
@@ -166,7 +166,7 @@ def gtext(words: Value, *pairs: Value, nargout: int) -> Value:
     return made if nargout else None
 
 
-@builtin("waitforbuttonpress")
+@builtin("waitforbuttonpress", in_turn=True)
 def waitforbuttonpress() -> float:
     """w = waitforbuttonpress waits for a click (0) or a key (1) in the current figure. It needs JupyterLab.
 
@@ -179,7 +179,7 @@ def waitforbuttonpress() -> float:
     return float(gesture.action == "key")
 
 
-@builtin("uiwait")
+@builtin("uiwait", in_turn=True)
 def uiwait(handle: Value = None, seconds: Value = math.inf) -> None:
     """uiwait(fig, timeout) runs callbacks until one calls uiresume or closes the figure.
 
@@ -198,7 +198,7 @@ def uiwait(handle: Value = None, seconds: Value = math.inf) -> None:
     )
 
 
-@builtin("uiresume")
+@builtin("uiresume", in_turn=True)
 def uiresume(handle: Value = None) -> None:
     """uiresume(fig) ends the wait of uiwait.
 
@@ -208,7 +208,7 @@ def uiresume(handle: Value = None) -> None:
     (current_figure() if handle is None else figure_of(one_object(handle))).is_awaited = False
 
 
-@builtin("waitfor", on=Graphic)
+@builtin("waitfor", on=Graphic, in_turn=True)
 def waitfor(target: Graphic, name: Value = None, wanted: Value = None) -> None:
     """waitfor(h) runs callbacks until h is deleted, and waitfor(h, Name, Value) until a property changes.
 
@@ -245,6 +245,8 @@ def addlistener(source: Graphic, event: Value, *args: Value) -> Listener:
             "MATLAB:class:invalidEvent", f"Event '{name}' is not defined for {source.short_name}."
         )
     source.listeners = [*source.listeners, made := Listener(source, name, args[-1])]
+    context.active.figures_have_listeners = True
+    context.active.count_handle_store()
     return made
 
 

@@ -201,7 +201,7 @@ def close_video(video: VideoWriter) -> None:
     video.close()
 
 
-@builtin("movie")
+@builtin("movie", in_turn=True)
 def movie(first: Value, *args: Value) -> None:
     """movie(F, n, fps) shows the frames from getframe in a player.
 

@@ -19,7 +19,7 @@ from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
 from mgpu_kernel.runtime.registry import shortcut, topic
 from mgpu_kernel.runtime.values import Value, is_numeric, normalize, numel, shape_of, to_floats, to_int
 
-builtin = topic("Statistics", pure=True, draws=True)
+builtin = topic("Statistics", pure=True, in_turn=True)
 
 
 def shape_of_draw(parameters: Sequence[Value], sizes: Sequence[Value]) -> Shape:

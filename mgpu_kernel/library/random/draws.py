@@ -20,7 +20,7 @@ from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.registry import BUILTINS, call_builtin, shortcut, topic
 from mgpu_kernel.runtime.values import Value, numel, to_array, to_float
 
-builtin = topic("Statistics", pure=True, draws=True)
+builtin = topic("Statistics", pure=True, in_turn=True)
 
 _SHORT_SKIP = 32  # the mean gap between chosen numbers, up to which counting beats bisection
 _LARGEST_ORDERED_POPULATION = 1 << 30  # beyond it the logarithms of factorials lose the digits needed

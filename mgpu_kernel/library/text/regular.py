@@ -277,7 +277,7 @@ def _cased_like(model: str, text: str) -> str:
     return text.capitalize() if model[:1].isupper() else text.lower()
 
 
-@builtin("regexprep")
+@builtin("regexprep", in_turn=True)
 def regexprep(text: Value, expression: Value, replacement: Value, *args: Value) -> Value:
     """s = regexprep(str, expression, replacement) replaces each match; several expressions apply in turn.
 
