@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mgpu_kernel.graph.kernel import is_parameter
-from mgpu_kernel.graph.nodes import BOOL, Node, Shape, pad
+from mgpu_kernel.graph.nodes import BOOL, STEPS, Node, Shape, pad
 
 _LARGEST_LITERAL = 4  # larger whole numbers are parameters, so that a new size needs no new code
 
@@ -214,7 +214,7 @@ class Emitter(ABC):
     def _fold(self, node: Node, at: Index) -> str:
         name, axis, _ = node.attrs
         (source,) = node.inputs
-        combine = {"sum": "plus", "prod": "times"}.get(name, name)
+        combine = STEPS[name]
         if node.dtype == BOOL:
             combine = "or" if name == "max" else "and"
         step = Node("map", (source, source), node.shape, node.dtype, (combine,))

@@ -65,6 +65,7 @@ DETOURS = frozenset({"detour", "result"})
 FACTORIZATIONS = frozenset({"lu", "cholesky", "substitute", "eliminate", "jacobi"})
 # Kinds whose every element is an expression of its index, and so can be fused into a consumer.
 FUSABLE = VIEWS | {"scalar", "iota", "random", "map", "cast", "concat", "update", "gather", "fold"}
+STEPS = {"sum": "plus", "prod": "times", "max": "max", "min": "min"}  # the operation of each reduction
 _KEEP_LABELS = frozenset({"map", "cast", "slice", "concat", "update", "scatter", "reduce", "scan", "sort"})
 
 _serials = itertools.count()

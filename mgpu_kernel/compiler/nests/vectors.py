@@ -12,7 +12,7 @@ import numpy as np
 
 from mgpu_kernel.compiler.nests.lanes import Dependence, Lanes, Mask, Refusal, along, key_of, spread, type_of
 from mgpu_kernel.engine.lazy import Lazy
-from mgpu_kernel.graph.nodes import BOOL, F64, Shape, pad, real_type, trim
+from mgpu_kernel.graph.nodes import BOOL, F64, STEPS, Shape, pad, real_type, trim
 from mgpu_kernel.runtime import concatenation, indexing
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.primitives.elementwise import expanded_shape
@@ -21,7 +21,6 @@ from mgpu_kernel.runtime.values import Value, numel, shape_of
 
 SHORT = 16  # a dimension of up to so many elements is written out
 MOST_ITEMS = 64
-_STEPS = {"sum": "plus", "prod": "times", "max": "max", "min": "min"}
 
 
 def is_number(value: Any) -> bool:
@@ -201,7 +200,7 @@ class Vectors:
                 totals = [prims.reduce(name, spread(item, shape), [self.spare_axis]) for item in x.flat]
             return Each(boxed(totals, x.items.shape))
         items = x.items.reshape(pad(x.items.shape, axis + 1))
-        step = np.frompyfunc(functools.partial(self.lanes.apply, _STEPS[name]), 2, 1)
+        step = np.frompyfunc(functools.partial(self.lanes.apply, STEPS[name]), 2, 1)
         return Each(step.reduce(items, axis, keepdims=True), x.long, x.length)
 
     def reduce_all(self, name: str, x: Each) -> Each:

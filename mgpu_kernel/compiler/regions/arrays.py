@@ -33,7 +33,7 @@ from mgpu_kernel.compiler import costs
 from mgpu_kernel.compiler.kinds import COMPLEX, SMALL, Numeric, fixed_extents
 from mgpu_kernel.compiler.regions import heap
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
-from mgpu_kernel.graph.nodes import BOOL, F64, U32
+from mgpu_kernel.graph.nodes import BOOL, F64, U32, trim
 from mgpu_kernel.runtime.values import CHAR
 
 Dims = tuple[Whole, ...]
@@ -103,7 +103,7 @@ class Array:
         """Some of its elements, in other places."""
         reads = frozenset(Read(each.name) for each in self.reads)
         return Array(
-            self.dtype, trimmed(dims), at, flat, reads=reads, cost=self.cost, is_risky=self.is_risky, **more
+            self.dtype, trim(dims), at, flat, reads=reads, cost=self.cost, is_risky=self.is_risky, **more
         )
 
 
@@ -113,13 +113,6 @@ def element_type(dtype: np.dtype) -> np.dtype:
 
 def is_small(dims: Dims) -> bool:
     return all(type(each) is int for each in dims) and math.prod(dims) <= SMALL
-
-
-def trimmed(dims: Sequence[Whole]) -> Dims:
-    dims = (*dims, 1, 1)
-    while len(dims) > 2 and dims[-1] == 1:
-        dims = dims[:-1]
-    return dims
 
 
 def padded(dims: Sequence[Whole], rank: int, filler: Whole = 1) -> Dims:
@@ -152,7 +145,7 @@ def is_vector(dims: Dims) -> bool:
 
 
 def linear(dtype: np.dtype, dims: Dims, flat: Callable[[Whole], Number], **more: Any) -> Array:
-    return Array(dtype, trimmed(dims), lambda index: flat(position_of(index, dims)), flat, **more)
+    return Array(dtype, trim(dims), lambda index: flat(position_of(index, dims)), flat, **more)
 
 
 def scalar(dtype: np.dtype, number: Number, **more: Any) -> Array:
@@ -205,7 +198,7 @@ def extents_array(scope: Scope, dims: Dims) -> Pointer:
 
 def allocate(scope: Scope, dtype: np.dtype, dims: Dims, old: Value | None = None, rank: int = 2) -> Array:
     """An array on the heap, which lasts until the statement ends. It takes the memory of `old` if it can."""
-    code, dims = scope.code, padded(trimmed(dims), rank)
+    code, dims = scope.code, padded(trim(dims), rank)
     args = (scope.place(scope.temporary()), code.address_of(dtype), len(dims), extents_array(scope, dims))
     owner = scope.present(heap.allocate(code, *args) if old is None else heap.reuse(code, old, *args))
     return in_memory(dtype, dims, py.data_of(owner), owner=owner)
@@ -367,7 +360,7 @@ def detached(scope: Scope, array: Array) -> Array:
 
 def reshaped(scope: Scope, array: Array, dims: Dims) -> Array:
     """The same elements in column order."""
-    if trimmed(dims) == array.dims:
+    if trim(dims) == array.dims:
         return array
     array = array if has_flat(array) or array.is_small else stored(scope, array)
     result = linear(
@@ -392,7 +385,7 @@ def narrowed(scope: Scope, array: Array, shape: Sequence[int | None]) -> Array:
     rank = max(len(shape), len(array.dims))
     pairs = list(zip(padded(array.dims, rank), padded(shape, rank), strict=True))
     scope.require(both(*(equal(own, wanted) for own, wanted in pairs if wanted is not None)))
-    dims = trimmed([own if wanted is None else wanted for own, wanted in pairs])
+    dims = trim([own if wanted is None else wanted for own, wanted in pairs])
     if dims == array.dims:
         return array
     old = len(array.dims)

@@ -35,6 +35,7 @@ from mgpu_kernel.compiler.regions.variables import merged
 from mgpu_kernel.runtime import operators
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.calls import Ref
+from mgpu_kernel.runtime.subscripts import indexed_extents
 from mgpu_kernel.runtime.values import Cell, Object, StructArray
 from mgpu_kernel.syntax import tree
 
@@ -208,7 +209,7 @@ class Expressions(Invocations):
         if not self.ends:
             raise Uncovered
         base, position, count = self.ends[-1]
-        return arrays.counted(subscripts.indexed_extents(objects.dims_of(self, base), count)[position])
+        return arrays.counted(indexed_extents(objects.dims_of(self, base), count)[position])
 
     def limits(self, node: tree.Range, evaluated: Evaluated) -> list[Operand]:
         parts = (node.start, node.step, node.stop)

@@ -27,10 +27,10 @@ from mgpu_kernel.compiler import costs
 from mgpu_kernel.compiler.regions import arithmetic, arrays
 from mgpu_kernel.compiler.regions.arrays import Array, Dims, Index
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
-from mgpu_kernel.graph.nodes import BOOL, C128, F64, I32
+from mgpu_kernel.graph.nodes import BOOL, C128, F64, I32, STEPS, trim
 
-_STEPS = {"sum": "plus", "prod": "times"}
 _WRITTEN_OUT = 8  # terms, for each element of a result that is itself a rule
+_ARITHMETIC = ("sum", "prod")
 _SHARES = 16  # parts of a long reduction; fixed, so that its result does not depend on the threads
 _SHORT_RUN = 12  # elements that are sorted by insertion
 
@@ -57,18 +57,18 @@ def _step(scope: Scope, name: str, dtype: np.dtype, total: Number, term: Number)
     code = scope.code
     if dtype == BOOL:
         return total | term if name == "max" else total & term
-    if code.function.in_lanes and name in _STEPS and dtype.kind == "f":
+    if code.function.in_lanes and name in _ARITHMETIC and dtype.kind == "f":
         return operations.lane_step(name, code.typed(total, dtype), term)
     if code.function.in_lanes and name == "sum":
         return Complex(
             *(_step(scope, name, F64, *pair) for pair in ((total.real, term.real), (total.imag, term.imag)))
         )
-    operation = "complex times" if dtype.kind == "c" and name == "prod" else _STEPS.get(name, name)
+    operation = "complex times" if dtype.kind == "c" and name == "prod" else STEPS.get(name, name)
     return operations.compute(code, operation, dtype, dtype, total, term)
 
 
 def _identity(name: str, dtype: np.dtype) -> Number:
-    if name in _STEPS:
+    if name in _ARITHMETIC:
         return float(name == "prod")
     if dtype.kind == "f":
         return math.nan
@@ -87,7 +87,7 @@ def fold(
         if name == "sum":
             terms[0] += 0.0  # a sum is never -0
         return functools.reduce(functools.partial(_step, scope, name, dtype), terms)
-    if name in _STEPS or dtype.kind != "f":
+    if name in _ARITHMETIC or dtype.kind != "f":
         wide = (C128 if dtype.kind == "c" else F64) if name == "sum" else dtype
         total = code.cell(_identity(name, wide), wide)
         trips = builder.IN_ORDER if name == "prod" else builder.INTERLEAVED if cost >= 20 else builder.FOLDED
@@ -140,7 +140,7 @@ def _replaced(dims: Index, axis: int, extent: Whole) -> tuple[Whole, ...]:
 
 def reduce(scope: Scope, name: str, array: Array, axis: int) -> Array:
     """Along one axis. Extremes are of real numbers, and of one at least."""
-    if name in _STEPS and array.dtype.kind not in "fc":
+    if name in _ARITHMETIC and array.dtype.kind not in "fc":
         array = arithmetic.cast(scope, array, F64)
     dims, dtype = array.dims, array.dtype
     if axis >= len(dims) or dims[axis] == 1:
@@ -159,7 +159,7 @@ def reduce(scope: Scope, name: str, array: Array, axis: int) -> Array:
         result = array.view(kept, along)
         result.cost = (array.cost + 1) * length
         return arrays.detached(scope, result) if result.is_small else result
-    result = arrays.room(scope, dtype, arrays.trimmed(kept))
+    result = arrays.room(scope, dtype, trim(kept))
     data = result.data
     assert data is not None
     if all(each == 1 for each in dims[:axis]):

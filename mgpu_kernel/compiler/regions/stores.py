@@ -25,6 +25,7 @@ from mgpu_kernel.compiler.regions.arrays import Array, Dims, Index
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
 from mgpu_kernel.compiler.regions.subscripts import Pick, Subscript
 from mgpu_kernel.graph.nodes import BOOL
+from mgpu_kernel.runtime.subscripts import indexed_extents
 from mgpu_kernel.runtime.values import CHAR
 
 Commit = Callable[[], None]  # it has no guards, but for want of memory
@@ -109,7 +110,7 @@ def store(scope: Scope, target: Target, given: Sequence[Subscript], value: Array
         if scope.is_cautious and len(given) > 2:  # it gains a dimension
             raise Uncovered
         may_grow = False
-    extents = subscripts.indexed_extents(array.dims, len(given))
+    extents = indexed_extents(array.dims, len(given))
     if may_grow and len(given) > 2:
         scope.require(array.count > 0)  # or a colon would take the value's extent
     if may_grow and len(given) == 2 and None in given:  # in `[]`, a colon takes the value's length
@@ -129,7 +130,7 @@ def store(scope: Scope, target: Target, given: Sequence[Subscript], value: Array
     scope.require(negated(target.is_copy & (larger is None or arrays.same_dims(larger, array.dims))))
 
     def write(into: Array) -> None:
-        data, shape = into.data, subscripts.indexed_extents(into.dims, len(picks))
+        data, shape = into.data, indexed_extents(into.dims, len(picks))
         assert data is not None
 
         def put(index: Index) -> None:
@@ -270,7 +271,7 @@ def without(scope: Scope, array: Array, given: Sequence[Subscript]) -> Array:
     axes = [axis for axis, each in enumerate(given) if each is not None]
     if len(axes) != 1 or len(array.dims) > 2 or len(given) > 2:
         raise Uncovered
-    extent = subscripts.indexed_extents(array.dims, len(given))[axes[0]]
+    extent = indexed_extents(array.dims, len(given))[axes[0]]
     gone = subscripts.pick(scope, given[axes[0]], extent)
     kept = arrays.copied(scope, arrays.linear(BOOL, (extent, 1), lambda k: True))
     flags = kept.data

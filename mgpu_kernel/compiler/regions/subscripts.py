@@ -28,6 +28,7 @@ from mgpu_kernel.compiler.regions.arrays import Array, Dims, Index, Read
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
 from mgpu_kernel.graph.nodes import BOOL, F64
 from mgpu_kernel.runtime.primitives.generators import range_count
+from mgpu_kernel.runtime.subscripts import indexed_extents
 
 Subscript = Array | None  # None is a colon
 LONGEST = 2**arrays.WHOLE_BITS
@@ -229,15 +230,6 @@ def found(scope: Scope, mask: Array) -> Array:
 
     arrays.each(scope, (mask.count,), note, builder.IN_ORDER)
     return arrays.in_memory(I64, found_dims(shape, count), data)
-
-
-def indexed_extents(dims: Dims, count: int) -> Dims:
-    """An array's extents as so many subscripts see them."""
-    return (
-        (*dims[: count - 1], math.prod(dims[count - 1 :]))
-        if count < len(dims)
-        else arrays.padded(dims, count)
-    )
 
 
 def _linear_dims(scope: Scope, source: Dims, chosen: Pick) -> Dims:

@@ -14,7 +14,7 @@ from mgpu_kernel.engine.replay.scalars import Row
 from mgpu_kernel.engine.replay.stepper import Stepper
 from mgpu_kernel.engine.schedule import pending_inputs
 from mgpu_kernel.graph.build import build
-from mgpu_kernel.graph.nodes import BOOL, Node, Shape, ancestry
+from mgpu_kernel.graph.nodes import BOOL, STEPS, Node, Shape, ancestry
 
 _MOST_COLUMNS = 4
 _LEAST_LENGTH = 1024
@@ -122,7 +122,7 @@ class Columns:
                 parts[start + step * at] = part
             return parts
         if kind == "fold" and attrs[1] == axis:
-            name = {"sum": "plus", "prod": "times"}.get(attrs[0], attrs[0])
+            name = STEPS.get(attrs[0], attrs[0])
             if node.dtype == BOOL:
                 name = "or" if name == "max" else "and"
             return [functools.reduce(lambda *pair: self._step(node, "map", pair, (name,)), parts)]

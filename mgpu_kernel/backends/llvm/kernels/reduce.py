@@ -23,17 +23,16 @@ from mgpu_kernel.backends.llvm.kernels.elementwise import (
 from mgpu_kernel.backends.llvm.space import Box, Space
 from mgpu_kernel.backends.llvm.writer import Writer, computed, type_name
 from mgpu_kernel.graph.kernel import Kernel, geometry, is_whole_test
-from mgpu_kernel.graph.nodes import BOOL, F64, U32, Node, real_type
+from mgpu_kernel.graph.nodes import BOOL, F64, STEPS, U32, Node, real_type
 
 _BLOCK = 256  # elements that are added in vector lanes, with no compensation
 _PLAIN_LENGTH = 64  # a sum this short needs none either
 _FINISHED_AT_ONCE = 1 << 14  # running results that are worth a task of the second stage
-_STEPS = {"sum": "plus", "prod": "times"}
 
 
 def combined(node: Node, dtype: np.dtype, total: str, value: str) -> str:
     """One step of a reduction or a scan."""
-    return computed(_STEPS.get(node.attrs[0], node.attrs[0]), dtype, dtype, total, value)
+    return computed(STEPS[node.attrs[0]], dtype, dtype, total, value)
 
 
 def identity(name: str, dtype: np.dtype, zero: str = "0") -> str:

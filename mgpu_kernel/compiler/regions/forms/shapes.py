@@ -27,13 +27,13 @@ from mgpu_kernel.compiler.regions import (
     heap,
     joining,
     objects,
-    subscripts,
 )
 from mgpu_kernel.compiler.regions.arrays import Array, Dims, counted, logical
 from mgpu_kernel.compiler.regions.forms.table import axis_of, form
 from mgpu_kernel.compiler.regions.objects import Operand
 from mgpu_kernel.compiler.regions.scope import Scope, Uncovered
-from mgpu_kernel.graph.nodes import F64
+from mgpu_kernel.graph.nodes import F64, trim
+from mgpu_kernel.runtime.subscripts import indexed_extents
 from mgpu_kernel.runtime.values import DTYPES, Cell, StructArray
 
 CONSTANTS: dict[str, Any] = {
@@ -68,7 +68,7 @@ def _size(scope: Scope, x: Operand, dim: Operand | None = None, *, nargout: int)
     if dim is not None:
         return [counted(arrays.padded(dims, 4)[axis_of(objects.numeric(scope, dim))])]
     if nargout > 1:
-        return [counted(each) for each in subscripts.indexed_extents(dims, nargout)]
+        return [counted(each) for each in indexed_extents(dims, nargout)]
     scope.require(len(dims) == 2 or negated(equal(dims[-1], 1)))
     return [arrays.from_items(F64, (1, len(dims)), [counted(each).number for each in dims], sizes=dims)]
 
@@ -115,7 +115,7 @@ def requested_dims(scope: Scope, args: Sequence[Array]) -> Dims:
         dims = [greatest(arrays.whole_of(scope, each), 0) for each in args] * (2 if len(args) == 1 else 1)
     if len(dims) == 0 < len(args):
         raise Uncovered
-    return fixed_as_seen(scope, arrays.trimmed(dims))
+    return fixed_as_seen(scope, trim(dims))
 
 
 def fixed_as_seen(scope: Scope, dims: Dims) -> Dims:
@@ -166,7 +166,7 @@ def _reshape(scope: Scope, x: Array, first: Array, *others: Array) -> Array:
     for axis in open_axes:
         dims[axis] = x.count // math.prod(dims)
     scope.require(equal(math.prod(dims), x.count))
-    return arrays.reshaped(scope, x, fixed_as_seen(scope, arrays.trimmed(dims)))
+    return arrays.reshaped(scope, x, fixed_as_seen(scope, trim(dims)))
 
 
 @form("horzcat", "vertcat", takes="anything")
