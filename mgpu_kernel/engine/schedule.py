@@ -218,7 +218,7 @@ class _Scheduler:
         self.stage[node], self.reach[node] = stage, reach
         if self.target.loops and node.kind in _LIBRARY_CALLS and not self.target.fuses_into(node, weight):
             for source in node.inputs:
-                if source.root.kind == "map" and self.weight.get(source.root, 0) > _LIGHT_OPERAND:
+                if source.root.kind in ("map", "concat") and self.weight.get(source.root, 0) > _LIGHT_OPERAND:
                     self._store(source, "library")
             if (
                 node.kind == "matmul" and node.shape[1] > _PRODUCT_TILE // 2

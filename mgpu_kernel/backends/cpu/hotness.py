@@ -140,7 +140,7 @@ class Gauge:
         self._outline.spent += seconds
         self._outline.runs += runs
         _everything.spent += seconds
-        if _everything.spent > jit.IMPORT_SECONDS / 2:
+        if _everything.spent > jit.IMPORT_SECONDS:  # the next kernel that pays for itself is compiled
             jit.prepare()
 
     def native_in_loop(self, entries: float) -> Call | None:

@@ -16,7 +16,7 @@ from mgpu_kernel.backends.llvm.builder import Builder
 from mgpu_kernel.backends.llvm.cores import send_elsewhere
 
 # What each step takes, in seconds, for callers that weigh compiling against running as they are.
-IMPORT_SECONDS = 0.035
+IMPORT_SECONDS = 0.05
 MODULE_SECONDS = 0.008
 OPTIMIZATION = 2  # LLVM's level; generated test programs lower it, since they run only for a moment
 _THREAD = "mgpu-compile"
