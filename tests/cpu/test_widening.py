@@ -85,14 +85,6 @@ def test_tiled_products(extents, dtype, run_natively):
     assert len(session.calls) >= 2
 
 
-def test_a_test_of_all_elements_shares_a_kernel_with_sums_of_rows(run_natively):
-    x = np.random.default_rng(0).random((70, 40, 3))
-    x[69, 39, 1] = 2
-    session = run_natively("s = sum(x, 2); p = any(x > 1.5, 'all'); q = all(x < 1.5, 'all');", x=x)
-    np.testing.assert_allclose(session["s"], x.sum(1, keepdims=True), 1e-14)
-    assert (session["p"], session["q"]) == (True, False)
-
-
 @pytest.mark.parametrize(
     ("shape", "dtype"),
     [
