@@ -50,6 +50,10 @@ def test_any_pattern_compiles_or_is_a_matlab_error(source):
         assert len(translation.tokens) <= translation.pattern.groups
 
 
+def test_a_parenthesis_that_is_never_closed_is_no_token(cpu):
+    cpu.run(r"t = regexp('f(12', '((\d+)', 'tokens', 'once'); assert(isequal(t, {'12'}))")
+
+
 def test_file_two_is_the_error_output(cpu):
     class Split(Console):
         written = []

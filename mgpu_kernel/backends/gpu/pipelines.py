@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
@@ -15,7 +16,7 @@ from mgpu_kernel.graph.outline import Memo
 from mgpu_kernel.interrupts import uninterrupted
 
 _KEPT_PIPELINES = 1024
-_THREADS = 6
+_THREADS = min(max(os.cpu_count() or 1, 4), 12)
 _MEMBER = re.compile(r"(\w+):")
 _STRUCT = re.compile(r"\bstruct [^}]*")
 _VARIABLE = re.compile(r"\b(?:let|var(?:<[^>]*>)?) (\w+)")

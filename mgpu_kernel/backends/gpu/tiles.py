@@ -59,9 +59,13 @@ class Tile(NamedTuple):
     strided: bool  # whether neighbours in memory belong to neighbouring lines
 
     @classmethod
-    def fitted(cls, lines: Lines, most_each: int, most_lanes: int = WORKGROUP_SIZE) -> Tile:
+    def fitted(
+        cls, lines: Lines, most_each: int, most_lanes: int = WORKGROUP_SIZE, *, is_full: bool = False
+    ) -> Tile:
         """`each` is odd, which spreads the invocations over the banks of workgroup memory."""
         most_each -= 1 - most_each % 2
+        if is_full:
+            return cls(most_lanes, most_each, lines.inner > 1)
         lanes = min(power_of_two(-(-lines.length // most_each)), most_lanes)
         return cls(lanes, min(-(-lines.length // lanes) | 1, most_each), lines.inner > 1)
 

@@ -19,6 +19,7 @@ from mgpu_kernel.runtime.primitives import m
 from mgpu_kernel.runtime.primitives.factorizations import adjoint, band
 from mgpu_kernel.runtime.values import Value, shape_of
 
+_FEW_COLUMNS = 64  # up to which an inverse costs less than the waits of an estimate
 _MOST_PASSES = 5
 _NEARLY_ORTHOGONAL = 0.25  # a departure that one more pass removes
 _SHIFT = 8  # times the rounding errors of Q'*Q, for a pass that would otherwise fail
@@ -78,7 +79,8 @@ def least_squares(a: Value) -> Tall | None:
     spread = m.rdivide(prims.reduce("min", pivots, [0]), prims.reduce("max", pivots, [0]))
     if not prims.truth(m.gt(spread, min(rows * eps_of(a), 1e-3))):
         return None
-    rcond = resident.exact_rcond(factors.r, upper.solve(identity(n, a))) if pages else upper.rcond
+    is_small = pages or n <= _FEW_COLUMNS
+    rcond = resident.exact_rcond(factors.r, upper.solve(identity(n, a))) if is_small else upper.rcond
     return Tall(factors.q, upper) if prims.truth(m.gt(rcond, 16 * eps_of(a))) else None
 
 

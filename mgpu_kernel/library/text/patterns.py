@@ -83,7 +83,8 @@ def translate(source: str, flags: int = re.DOTALL) -> Translation:
             alternatives.update(range(level.first_group, count + 1))
         return ")" * len(level.switches)
 
-    for lexeme in re.findall(_LEXEME, source):
+    lexemes, starts = re.findall(_LEXEME, source), {}
+    for at, lexeme in enumerate(lexemes):
         level = levels[-1]
         if lexeme in ("(?@", "(??@", "(??"):
             raise unsupported("A dynamic regular expression")
@@ -94,6 +95,7 @@ def translate(source: str, flags: int = re.DOTALL) -> Translation:
             if lexeme != "(":
                 names.setdefault(lexeme[3:-1], []).append(count)
             levels.append(_Level("(", True, count + 1))
+            starts[count + 1] = at
             output.append("(")
         elif lexeme.startswith("(?#"):
             continue
@@ -118,6 +120,9 @@ def translate(source: str, flags: int = re.DOTALL) -> Translation:
             output.append(_escape(lexeme) if lexeme[0] == "\\" else _character_set(lexeme))
         else:
             output.append("\\" + lexeme if lexeme in ")[\\" else lexeme)
+    if stray := [starts[each.first_group] for each in levels if each.captures]:  # it stands for itself
+        lexemes[stray[-1]] = re.escape(lexemes[stray[-1]][:2]) + lexemes[stray[-1]][2:]
+        return translate("".join(lexemes), flags)
     output.append(close())
     return Translation(_compiled("".join(output), flags), tuple(tokens), frozenset(alternatives), names)
 

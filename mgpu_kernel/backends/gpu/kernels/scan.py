@@ -44,6 +44,7 @@ def scan_into(
         lines,
         room // (WORKGROUP_SIZE * item_bytes(build, result.dtype)) - 1 - (result.dtype.kind == "f"),
         WORKGROUP_SIZE // min(power_of_two(lines.inner), slots),
+        is_full=lines.number == 1 and not build.specialize,  # so that vectors of any length share a shader
     )
     line_groups, tiles = -(-lines.number // tile.slots), -(-lines.length // tile.span)
     if tiles > _FEW_TILES and line_groups < _ENOUGH_WORKGROUPS:
