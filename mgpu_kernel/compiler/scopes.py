@@ -47,7 +47,11 @@ class FileScope:
             return self.local[name]
         if "@" in name and self.viewpoint is not None:
             return self._late_ref(name, name, functools.partial(self._inherited, name))
-        if self.private is not None and (file := self.catalog.file_in(self.private, name)):
+        if (
+            self.private
+            and self.catalog.listing(self.private)
+            and (file := self.catalog.file_in(self.private, name))
+        ):
             return self._late_ref(file, name, functools.partial(self.catalog.load, file))
         return self.catalog.ref(name)
 

@@ -88,9 +88,9 @@ def parse_colormap(value: Value) -> np.ndarray:
     table = unit_colors(to_numbers(value))
     if table.ndim != 2 or table.shape[1] != 3 or not table.size:
         raise MatlabError("MATLAB:colormap:InvalidNumberColumns", "Colormap must have 3 columns: [R,G,B].")
-    if not (table.min() >= 0 and table.max() <= 1):
+    if not (table.min() >= -1e-12 and table.max() <= 1 + 1e-12):  # an interpolated one may be out by rounding
         raise MatlabError("MATLAB:colormap:InvalidInputRange", "Colormap must have values in [0,1].")
-    return table
+    return table.clip(0, 1)
 
 
 def look_up(values: Value, table: np.ndarray, low: float, high: float) -> np.ndarray:

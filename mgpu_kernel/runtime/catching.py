@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.runtime import context
+from mgpu_kernel.runtime.frames import RECURSION_LIMIT
 from mgpu_kernel.runtime.stack_trace import PARTS_OF_CALLER, call_stack
 
 
@@ -31,7 +32,7 @@ def file_error(identifier: str, error: OSError) -> MatlabError:
 def recursion_limit() -> MatlabError:
     return MatlabError(
         "MATLAB:recursionLimit",
-        "Maximum recursion limit of 500 reached. "
+        f"Maximum recursion limit of {RECURSION_LIMIT} reached. "
         "The likely cause is an infinite recursion within the program.",
     )
 

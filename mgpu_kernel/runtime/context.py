@@ -176,5 +176,5 @@ def activate(context: Context) -> Context:
     """Make a context current, and return the one that was."""
     global active
     previous, active = active, context
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 12_000))  # room for MATLAB's 500 calls
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 12_000))  # room for RECURSION_LIMIT calls
     return previous

@@ -9,7 +9,7 @@ from mgpu_kernel.runtime.calls import Ref
 from mgpu_kernel.runtime.values import Value
 
 Variables = dict[str, Value]
-RECURSION_LIMIT = 500
+RECURSION_LIMIT = 2000
 
 
 class Frame:

@@ -172,7 +172,7 @@ def _fits(shape: Shape, size: Sequence[int | None]) -> bool:
 
 
 def _resized(value: Value, size: Sequence[int | None]) -> Value:
-    """A scalar expands, a vector turns, and `[]` becomes an empty of the right shape."""
+    """A scalar expands, an array turns to the declared dimensions, and `[]` becomes an empty of the right shape."""
     shape = shape_of(value)
     if _fits(shape, size):
         return value
@@ -182,6 +182,11 @@ def _resized(value: Value, size: Sequence[int | None]) -> Value:
         return call_builtin("repmat", value, *(float(1 if extent is None else extent) for extent in size))
     if len(shape) == 2 and 1 in shape and _fits(shape[::-1], size):
         return prims.transpose(value)
+    long, free = [each for each in shape if each != 1], [axis for axis, each in enumerate(size) if each != 1]
+    if len(long) == len(free) and _fits(
+        turned := tuple(dict(zip(free, long, strict=True)).get(axis, 1) for axis in range(len(size))), size
+    ):
+        return call_builtin("reshape", value, *map(float, turned))
     if shape == (0, 0) and None in size:
         return call_builtin("reshape", value, *(float(extent or 0) for extent in size))
     extents = "-by-".join("any" if extent is None else str(extent) for extent in size)

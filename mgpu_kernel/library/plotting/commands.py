@@ -21,6 +21,7 @@ from mgpu_kernel.graphics.objects import (
     numbered,
     objects_in,
     one_object,
+    pack,
 )
 from mgpu_kernel.graphics.properties import checked, lines_of, row
 from mgpu_kernel.graphics.thinning import real
@@ -38,6 +39,7 @@ from mgpu_kernel.runtime.values import (
     is_vector,
     normalize,
     numel,
+    object_array,
     shape_of,
     to_str,
 )
@@ -120,6 +122,9 @@ def held(axes: Axes) -> Iterator[None]:
         axes.props["NextPlot"] = mode
 
 
+_IN_ROWS = ("bar", "area", "stem", "errorbar", "scatter")  # other plots come in a column
+
+
 def command(
     *names: str, lazy: bool = False, answers: bool = False, any_target: bool = False, in_turn: bool = False
 ) -> Callable[[Body], Body]:
@@ -146,6 +151,8 @@ def command(
                     result = body(chosen, *rest, nargout=nargout) if counts else body(chosen, *rest)
             if not (nargout or answers):
                 return None
+            if type(result) is list and len(result) > 1 and result[0].kind in _IN_ROWS:
+                return pack(object_array(result))
             return column(result) if type(result) is list else result
 
         run.__doc__ = body.__doc__

@@ -54,6 +54,7 @@ assert(isequal(groups, {[1; 3]; 2}))
 
 [, rows, ~] = size(1:3);
 assert(rows == 1)
+assert(descend(800) == 800 && isequal(size(along_third(1:3)), [1 1 3]))
 assert(base2dec([1 0 1] + 48, 2) == 5)
 if false
     !make clean
@@ -71,7 +72,21 @@ delete(h(1));
 assert(strcmp(gca().Title.String, 'gone'))
 assert(any(contains(fieldnames(get(groot, 'factory')), 'factoryTextInterpreter')))
 b = bar([1 2; 3 4]);
+assert(isrow(b) && isrow([b, line]))
 assert(norm(b(2).XData + b(2).XOffset - b(2).XEndPoints) < 1e-14)
+
+function depth = descend(n)
+depth = 0;
+if n > 0
+    depth = 1 + descend(n - 1);
+end
+end
+
+function x = along_third(x)
+arguments
+    x (1, 1, :)
+end
+end
 
 function made = with_options()
 set_options
