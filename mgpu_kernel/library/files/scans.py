@@ -6,6 +6,7 @@ import gzip
 import math
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
@@ -171,7 +172,7 @@ def fitswrite(image: Value, name: Value, *pairs: Value) -> None:
 
 def _nifti(source: Value) -> tuple[bytes, np.void, np.dtype]:
     content = _content(source["Filename"] if isinstance(source, dict) else source, ".nii", ".nii.gz")
-    order = "<" if content[:4] == (348).to_bytes(4, "little") else ">"
+    order: Literal["<", ">"] = "<" if content[:4] == (348).to_bytes(4, "little") else ">"
     header = np.frombuffer(content.ljust(_NIFTI_HEADER.itemsize), _NIFTI_HEADER.newbyteorder(order), 1)[0]
     if header["magic"] != b"n+1" or header["datatype"] not in _NIFTI_TYPES:
         raise unsupported("Reading other than numbers from a single NIfTI-1 file")
