@@ -11,7 +11,7 @@ test: .venv/dev-installed system-packages
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto --dist worksteal
 
 EXTRAS_lab := lab,cluster,toolboxes
 EXTRAS_dev := dev

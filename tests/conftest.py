@@ -1,3 +1,4 @@
+import os
 import signal
 
 import numpy as np
@@ -8,6 +9,7 @@ from mgpu_kernel.runtime.registry import Builtin
 from tools.fuzz.paths import plain_device
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background inherits "ignore"
+os.environ.setdefault("GALLIVM_PERF", "nopt")  # the software adapter then compiles in half the time
 
 
 @pytest.fixture(autouse=True)

@@ -94,7 +94,7 @@ def test_a_pool_needs_the_extra(cpu, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "call", ["parpool(0)", "parpool(1.5)", "parpool('Threads')", "parpool('local', 'two')"]
+    "call", ["parpool(0)", "parpool(1.5)", "parpool('Slurm')", "parpool('local', 'two')"]
 )
 def test_bad_pools(cpu, call):
     with pytest.raises(MatlabError) as failure:

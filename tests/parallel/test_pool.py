@@ -205,7 +205,7 @@ def test_a_worker_without_a_gpu_uses_its_cpu(gpu, monkeypatch):
     gpu.run("x = gpuArray(1:3);")
     for variable in ("VK_ICD_FILENAMES", "VK_DRIVER_FILES"):
         monkeypatch.setenv(variable, "missing.json")
-    gpu.run("parpool(1); parfor i = 1:2, r(i, :) = gather(x * i); end")
+    gpu.run("parpool('Threads', 1); parfor i = 1:2, r(i, :) = gather(x * i); end")
     assert gpu["r"].tolist() == [[1, 2, 3], [2, 4, 6]]
 
 
