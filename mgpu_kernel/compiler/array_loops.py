@@ -13,6 +13,7 @@ from mgpu_kernel.compiler.leaves import LEAST_TRACED
 from mgpu_kernel.compiler.loops import Demand, LoopSite, Trips
 from mgpu_kernel.compiler.traces.lessons import Lessons
 from mgpu_kernel.engine.lazy import Lazy
+from mgpu_kernel.engine.replay.trace import Trace
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.frames import Frame
 from mgpu_kernel.runtime.values import Value
@@ -70,9 +71,13 @@ class ArrayLoop:
 
     def _is_replay_due(self, frame: Frame, trips: Trips, done: float) -> bool:
         site, engine = self.site, context.active.engine
-        if engine.tape is not None:
-            return False
         mode, left = engine.settings.loops, trips.total - done
+        if engine.tape is not None:
+            is_long = done == 1 and left >= _FEWEST_REPLAYED["auto"] and engine.made > self.made
+            if is_long and isinstance(engine.tape, Trace) and engine.is_left_to_regions:
+                engine.tape.expect(math.inf)  # in an outer loop's trace, a CPU would compile each trip apart
+            self.made = engine.made
+            return False
         if self._lacked_gpu and engine.uses_gpu():  # it has started since, and more can be replayed on it
             self.failures, self._lacked_gpu = 0, False
             engine.journal.withdraw_note(self)

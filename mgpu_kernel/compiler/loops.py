@@ -120,6 +120,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             may_be_arrays = columns is None and not (is_listing or site.race.is_native)
             is_racing = mode == "auto" and engine.may_use_gpu
             if engine.settings.loops != "never" and may_be_arrays and site.arrays.is_due(frame, trips, done):
+                _store_arrays(site, frame)
                 reached = yield from site.arrays.advance(frame, trips, int(done))
                 count, done = int(reached - done) if reached < math.inf else 1, reached
                 tier.array_runs += count

@@ -26,6 +26,7 @@ from mgpu_kernel.interrupts import shield
 if TYPE_CHECKING:
     from mgpu_kernel.backends.gpu.device import Device
     from mgpu_kernel.backends.gpu.memory import Buffer
+    from mgpu_kernel.backends.llvm.program import Call
     from mgpu_kernel.engine.core import Engine
 
 _WORTH_A_SUBMIT = 1 << 26  # bytes, or eight additions each: it runs while the host prepares the next kernel
@@ -57,12 +58,15 @@ class Execution:
     def run(self, kernels: list[Kernel]) -> None:
         if not self.against_gpu and len(kernels) > 1 and _IS_COMPILED not in kernels[0].facts:
             self._start_compiling(kernels)
+        # On the CPU all are chosen first, so that LLVM compiles one while the next is written.
+        calls = [runner.choose(each, self.engine.entries) for each in kernels if self.against_gpu][::-1]
         kernels.reverse()
         while kernels:  # letting go of each kernel frees the inputs that only it read
             kernel = kernels.pop()
-            reason = self.against_gpu or kernel.refusal or self.try_gpu(kernel)
-            if reason:
-                self._on_cpu(kernel, reason)
+            if self.against_gpu:
+                self._on_cpu(kernel, calls.pop(), self.against_gpu)
+            elif reason := kernel.refusal or self.try_gpu(kernel):
+                self._on_cpu(kernel, runner.choose(kernel, self.engine.entries), reason)
 
     def run_on_gpu(self, kernels: list[Kernel]) -> None:
         """For work that has no form on the CPU. It raises `Unfit`, and makes no room by moving arrays out."""
@@ -103,7 +107,7 @@ class Execution:
 
     # The CPU
 
-    def _on_cpu(self, kernel: Kernel, reason: str) -> None:
+    def _on_cpu(self, kernel: Kernel, call: Call | None, reason: str) -> None:
         def fetch(node: Node) -> np.ndarray:
             return self.residence.on_host(node, f"A kernel on the CPU reads it. {reason}")
 
@@ -113,14 +117,14 @@ class Execution:
         began = time.perf_counter()
         base = kernel.base
         if base is None:
-            results = runner.run(kernel, fetch, None, self.engine.entries)
+            results = runner.run(kernel, call, fetch, None)
             self._commit(kernel, "host", results)
         else:
             spare = self._is_dead(kernel) and holds_attribute_alone(base, "host")
             spare = spare and owns_memory(fetch(base)) and fetch(base).flags.f_contiguous
             with shield:
                 own = fetch(base) if spare else fetch(base).copy(order="F")
-                self._commit(kernel, "host", runner.run(kernel, fetch, own, self.engine.entries))
+                self._commit(kernel, "host", runner.run(kernel, call, fetch, own))
         op.seconds = (op.seconds or 0.0) + time.perf_counter() - began
 
     # The GPU

@@ -249,7 +249,13 @@ class _Scheduler:
 
     def _is_long(self, node: Node, most: int) -> bool:
         """Whether an expression is too long to be written out for each term of a fold."""
-        body = [each for each in ancestry([node], self._inlined_inputs) if self._is_inlined(each)]
+
+        def is_written(
+            each: Node,
+        ) -> bool:  # what is smaller serves several terms, and is stored if it is long
+            return self._is_inlined(each) and each.size >= node.size
+
+        body = filter(is_written, ancestry([node], lambda each: each.inputs if is_written(each) else ()))
         return sum(_terms(each) ** 2 for each in body if each.kind not in VIEWS) > most
 
     def _inlined_inputs(self, node: Node) -> tuple[Node, ...]:

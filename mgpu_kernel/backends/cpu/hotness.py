@@ -32,7 +32,7 @@ _IN_ORDER_SECONDS = {
     "scatter": 6e-9,
 }  # that NumPy takes for an element
 _LEAST_GAIN = 0.15  # of NumPy's time
-_WRITING_SECONDS = 1.5e-4  # to write a kernel's program, which is done anew for each size
+_WRITING_SECONDS = 1e-3  # to write a kernel's program, which is done anew for each size
 
 
 @dataclass
@@ -175,7 +175,7 @@ class Gauge:
             if exact.is_refused or not (FORCED or self._pays(exact, sources, ahead, max(ahead, overall))):
                 return None
         exact.program = exact.program or Program(kernel, sources)
-        call = Call(exact.program, sources)
+        call = Call(exact.program, sources, ahead * kinds.estimate(kernel) / numpy_seconds(kernel))
         _paid.add(hash(exact.program.source))
         exact.is_compiled = outline.is_compiled = _everything.is_compiled = True
         return call

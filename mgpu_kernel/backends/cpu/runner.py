@@ -25,21 +25,27 @@ def seconds(kernel: Kernel) -> float:
     return hotness.Gauge(kernel).seconds()
 
 
-def run(kernel: Kernel, fetch: Fetch, base: np.ndarray | None, entries: float = 1) -> list[np.ndarray]:
-    """The data of a kernel's outputs. If it works in place, `base` is what to change, in column order.
+def choose(kernel: Kernel, entries: float) -> program.Call | None:
+    """Its native code, if that pays, which LLVM then begins on. Its inputs need not be computed yet.
 
     The open loops are likely to come here `entries` times in all.
     """
     if kernel.kind not in kinds.NESTS:
-        return run_numpy(kernel, fetch, base)
+        return None
     gauge = hotness.Gauge(kernel)
     call = None
     if kernel.kind == "loop":  # its trips were put in one kernel because that pays
         call = gauge.native(ahead=float("inf"))
-    elif _suits_layout(kernel, fetch):
+    elif _suits_layout(kernel):
         call = gauge.native_in_loop(entries)
     if call is None:
         gauge.ran_on_numpy(is_traced=kernel.outputs[0].varies)
+    return call
+
+
+def run(kernel: Kernel, call: program.Call | None, fetch: Fetch, base: np.ndarray | None) -> list[np.ndarray]:
+    """The data of a kernel's outputs. If it works in place, `base` is what to change, in column order."""
+    if call is None:
         return run_numpy(kernel, fetch, base)
     results = [np.empty(node.shape, node.dtype, "F") for node in kernel.outputs] if base is None else [base]
     if not call.run([*(in_columns(fetch(node)) for node in call.arrays), *results]):
@@ -54,11 +60,11 @@ def in_columns(array: np.ndarray) -> np.ndarray:
     return array if array.flags.f_contiguous and array.flags.aligned else array.copy("F")
 
 
-def _suits_layout(kernel: Kernel, fetch: Fetch) -> bool:
+def _suits_layout(kernel: Kernel) -> bool:
     """Whether native code would win even after its inputs were copied into column order."""
     copying = 0.0
     for node in kernel.inputs:
-        if node.size > 1 and not (array := fetch(node)).flags.f_contiguous:
+        if node.size > 1 and (array := node.host) is not None and not array.flags.f_contiguous:
             copying += array.size * (
                 _COPYING_SECONDS if array.strides[0] <= array.itemsize else _TRANSPOSING_SECONDS
             )

@@ -1,8 +1,9 @@
-"""A module's text as machine code. LLVM works on a thread of its own, so an interrupt ends only the wait."""
+"""A module's text as machine code. LLVM works on threads of its own, so an interrupt ends only the wait."""
 
 from __future__ import annotations
 
 import concurrent.futures
+import contextlib
 import enum
 import functools
 import os
@@ -20,6 +21,9 @@ IMPORT_SECONDS = 0.05
 MODULE_SECONDS = 0.008
 OPTIMIZATION = 2  # LLVM's level; generated test programs lower it, since they run only for a moment
 _THREAD = "mgpu-compile"
+_MOST_THREADS = 4  # so that a kernel that is awaited need not queue behind a long module
+_LONG_CALLS = ("LLVMPY_ParseAssembly", "LLVMPY_RunNewModulePassManager", "LLVMPY_TargetMachineEmitToMemory")
+_linking = threading.RLock()  # LLVM has one table of symbols, and is set up once
 _WAIT_SECONDS = 0.1  # on Windows no interrupt ends a wait
 
 
@@ -35,6 +39,10 @@ class Effort(enum.Enum):
 def _llvm() -> Any:
     from llvmlite import binding
 
+    # llvmlite lets one call run at a time. These touch only a context and a target that no other thread has.
+    for name in _LONG_CALLS:
+        with contextlib.suppress(AttributeError):
+            getattr(binding.ffi.lib, name)._lock = contextlib.nullcontext()
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     binding.set_option("", "-enable-epilogue-vectorization=false")  # a third copy of each loop
@@ -42,9 +50,14 @@ def _llvm() -> Any:
     return binding
 
 
+def _loaded() -> Any:
+    with _linking:
+        return _llvm()
+
+
 @functools.cache
 def _compiler() -> concurrent.futures.Executor:
-    return concurrent.futures.ThreadPoolExecutor(1, _THREAD)
+    return concurrent.futures.ThreadPoolExecutor(_MOST_THREADS, _THREAD)
 
 
 def _place_thread(*, is_awaited: bool) -> None:
@@ -64,7 +77,7 @@ def _submit(work: Callable[..., Any], *args: Any) -> concurrent.futures.Future[A
 @functools.cache
 def prepare() -> None:
     """Begin loading LLVM, which will soon be needed."""
-    _submit(_target, 0)
+    _submit(_loaded)
 
 
 class _Code:
@@ -94,13 +107,13 @@ def _new_target(*processor: str, level: int = 0) -> Any:
 
 
 @functools.cache
-def _target(level: int) -> Any:
+def _target(level: int, thread: int) -> Any:
     """For this processor. One that has generated code holds nearly a megabyte."""
     return _new_target(_llvm().get_host_cpu_name(), _llvm().get_host_cpu_features().flatten(), level=level)
 
 
 def _object_code(text: str, effort: Effort) -> bytes:
-    llvm, machine = _llvm(), _target(0 if effort is Effort.LEAST else OPTIMIZATION)
+    llvm, machine = _llvm(), _target(0 if effort is Effort.LEAST else OPTIMIZATION, threading.get_ident())
     options = llvm.create_pipeline_tuning_options(speed_level=OPTIMIZATION)
     options.loop_vectorization = options.loop_interleaving = True
     options.slp_vectorization = options.loop_unrolling = False
@@ -119,13 +132,14 @@ def _object_code(text: str, effort: Effort) -> bytes:
 
 
 def _compile(text: str, symbols: dict[str, int], effort: Effort) -> _Code:
-    llvm = _llvm()
-    for name, address in symbols.items():
-        llvm.add_symbol(name, address)
-    context = llvm.create_context()
+    llvm = _loaded()
+    object_file, context = llvm.ObjectFileRef.from_data(_object_code(text, effort)), llvm.create_context()
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", context), _new_target())  # it only loads
-    engine.add_object_file(llvm.ObjectFileRef.from_data(_object_code(text, effort)))
-    engine.finalize_object()
+    with _linking:
+        for name, address in symbols.items():
+            llvm.add_symbol(name, address)
+        engine.add_object_file(object_file)
+        engine.finalize_object()
     code = _Code(engine)
     # The collector would finalise these in any order, and a context must outlast what was made in it.
     weakref.finalize(code, _dispose, engine, context).atexit = False

@@ -37,8 +37,10 @@ _NAMES: dict[str, Any] = {
 }  # fmt: skip
 _COMPILE_SECONDS_A_LINE, _A_COMPLEX_LINE, _A_LONG_CHAIN = 8e-5, 1e-3, 2e-3
 _HASTY_SECONDS = 3e-5  # of running, for each line of a kernel, after which it is compiled with more care
+_SURELY_LONG = 2  # times its compile, for which it must be going to run to be compiled with care at once
 _machines: Memo[_Task] = Memo(512)
 _TASK_SECONDS = 5e-6  # of work, at the least
+_ENOUGH_TASKS, _LONG_TASK_SECONDS = 64, 2e-4  # more take time to list, so each must have this much
 _LEAST_BESIDE_BLAS = 1e-3  # seconds of work
 _SMALLEST_REGION = 1 / 48  # of the space: smaller ones share the variant that keeps its branches
 _LONG_SECONDS, _LONG_TASKS = 1.0, 8  # such work is launched so many tasks a thread at a time
@@ -82,7 +84,8 @@ class Program:
         # It is ten times slower if compiled in haste.
         self.needs_registers = kind in (Convolution, TiledProduct)
         self.may_be_long = kernel.kind == "repeat" or self.work > _LONG_SECONDS
-        tasks = max(1, min(int(self.work / _TASK_SECONDS), MOST_TASKS))
+        tasks = max(min(self.work / _TASK_SECONDS, _ENOUGH_TASKS), self.work / _LONG_TASK_SECONDS)
+        tasks = max(1, min(int(tasks), MOST_TASKS))
         space = Space(kind.cuts(kernel))
         while True:
             try:
@@ -102,7 +105,7 @@ class Program:
         self.frame = _frame(arrays + reals, [size for _, size in writer.sizes], stages)
         self.stages = [len(stage) for stage in stages]
 
-    @property
+    @functools.cached_property
     def seconds_to_compile(self) -> float:
         lines = self.source.splitlines()
         dear = sum(
@@ -197,13 +200,14 @@ class Call:
     It takes the data of the nodes `arrays`, each contiguous in column order, and reads scalars for itself.
     """
 
-    def __init__(self, program: Program, sources: Sequence[Node]) -> None:
+    def __init__(self, program: Program, sources: Sequence[Node], seconds: float = 0.0) -> None:
+        """It is likely to run for so many `seconds` in all."""
         self.arrays = [node for node in sources if not is_parameter(node)]
         self._scalars = [node for node in sources if is_parameter(node)]
         self._program = program
-        self._task = _machines.get(
-            program.source, lambda: _Task(program.source, needs_care=program.needs_registers)
-        )
+        needs_care = program.needs_registers or seconds > _SURELY_LONG * program.seconds_to_compile
+        self._task = _machines.get(program.source, lambda: _Task(program.source, needs_care=needs_care))
+        self._pool = threads.pool()
         self._frame = program.frame.copy()
         self._bytes, self._address = self._frame.data, self._frame.ctypes.data
         most = max(1, min(CORES, int(program.work / THREAD_SECONDS)))
@@ -227,7 +231,7 @@ class Call:
             number = node.attrs[0] if node.host is None else node.host.item()
             reals += (number.real, number.imag) if node.dtype.kind == "c" else (number,)
         program.arguments.pack_into(self._bytes, 8, *map(id, arrays), *reals)
-        lead, is_alone = threads.pool().lead, program.work < _LEAST_BESIDE_BLAS and Blas.is_spinning()
+        lead, is_alone = self._pool.lead, program.work < _LEAST_BESIDE_BLAS and Blas.is_spinning()
         function, began = self._task.address(), time.perf_counter()
         is_doubted = any(
             lead(function, self._address, first, count, 1 if is_alone else cores)

@@ -152,13 +152,22 @@ class _Pool:
                 code.leave(body(code, code.typed(self._board.ctypes.data).at(I64), *function.parameters))
             names.append(function.name)
         self._machine = Machine(code, effort=Effort.LEAST)
-        self.lead_address, serve = map(self._machine.address, names)
-        # lead(function, frame, first, count, threads) runs `function(frame, task)` for some tasks, and gives
-        # whether any of them gave other than 0. The number of threads is negative if the work is slight.
-        self.lead, self._serve = _function_type(5)(self.lead_address), _function_type(1)(serve)
+        self._lead_name, self._serve_name = names
         self._workers: dict[int, tuple[threading.Thread, SimpleQueue[bool]]] = {}
         self._called: set[int] = set()
         atexit.register(self._close)
+
+    @functools.cached_property
+    def lead_address(self) -> int:
+        return self._machine.address(self._lead_name)
+
+    @functools.cached_property
+    def lead(self) -> Any:
+        """`lead(function, frame, first, count, threads)` runs `function(frame, task)` for some tasks.
+
+        It gives whether any of them gave other than 0. The number of threads is negative if the work is slight.
+        """
+        return _function_type(5)(self.lead_address)
 
     @uninterrupted
     def _wake(self, threads: int, _: int) -> int:
@@ -177,8 +186,9 @@ class _Pool:
         return 0
 
     def _watch(self, number: int, bell: SimpleQueue[bool]) -> None:
+        serve = _function_type(1)(self._machine.address(self._serve_name))
         while bell.get():
-            self._serve(number)
+            serve(number)
             self._called.discard(number)
 
     def _close(self) -> None:

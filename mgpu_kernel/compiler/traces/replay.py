@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _TRIP_SECONDS, _NODE_SECONDS = 5e-4, 2e-5  # that ordinary execution spends on a trip, and on each node
 _SHORT_RUN, _SHORT_RUN_A_NODE = 0.01, 2e-4  # seconds: a few times what a trace takes
+_CPU_BANDWIDTH = 3e10  # bytes a second
 
 Key = tuple[str, int]  # a variable, and the number of an array in it
 
@@ -159,15 +160,18 @@ class Replay:
 
     @property
     def was_short(self) -> bool:
-        """Whether tracing took much of its last run on a GPU, and so costs more than its invariants save."""
-        return self.reached * self.steppers.gpu_trip_seconds < _SHORT_RUN + _SHORT_RUN_A_NODE * self._nodes
+        """Whether tracing took much of its last run, and so costs more than its invariants save."""
+        return self.reached * self.steppers.trip_seconds < _SHORT_RUN + _SHORT_RUN_A_NODE * self._nodes
 
     def would_store_cheaply(self, holdings: Holdings) -> bool:
         """Whether its last run could have stored what it skips in less time than one interpreted trip takes."""
         values = [holdings.get(name) for name in self.skipped]
         if not all(type(value) in (Lazy, np.ndarray, float, bool) for value in values):
             return False
-        seconds = 16 * sum(map(numel, values)) / speed(self.engine.placement.require()).bandwidth
+        bandwidth = (
+            speed(self.engine.placement.require()).bandwidth if self.engine.uses_gpu() else _CPU_BANDWIDTH
+        )
+        seconds = 16 * sum(map(numel, values)) / bandwidth
         return self.reached * seconds < _TRIP_SECONDS + _NODE_SECONDS * self._nodes
 
     def changed_constants(self, holdings: Holdings) -> list[Key]:

@@ -40,12 +40,12 @@ class Steppers:
         self.kernels = schedule(body.targets, engine.target(gpu=False))
         self._on_gpu: dict[bool, Stepper] = {}  # by whether it was made to try tiles
         self._on_cpu: CpuSteppers | None = None
-        self._refusal = ""
+        self._refusal, self._cpu_trip_seconds = "", math.inf
         self._last_length = math.inf  # of the loop's run before this one
 
     @property
-    def gpu_trip_seconds(self) -> float:
-        return min((each.trip_seconds for each in self._on_gpu.values()), default=math.inf)
+    def trip_seconds(self) -> float:
+        return min((each.trip_seconds for each in self._on_gpu.values()), default=self._cpu_trip_seconds)
 
     def rest(self, is_hot: bool, length: int) -> None:
         """The loop has ended after so many trips: let go of its memory."""
@@ -76,7 +76,9 @@ class Steppers:
         ):
             raise Unfit(self._refusal)  # ordinary execution can keep the rest of the trip on the GPU
         self._on_cpu = self._on_cpu or CpuSteppers(engine, self.body, self.kernels, against_gpu)
-        return self._on_cpu.choose(trips)
+        stepper = self._on_cpu.choose(trips)
+        self._cpu_trip_seconds = stepper.trip_seconds
+        return stepper
 
     def _is_worth_tiles(self, trips: float, done: int, lasts: Callable[[int], bool]) -> bool:
         if self.body.detours:

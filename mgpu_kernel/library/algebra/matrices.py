@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.library.algebra.matrix_checks import builtin
 from mgpu_kernel.runtime.arguments import parse_choice

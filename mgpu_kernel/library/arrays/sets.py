@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.backends.cpu.sorting import sorting_order
 from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.graph.nodes import F32, F64
 from mgpu_kernel.library.arrays import resident_sets
 from mgpu_kernel.library.arrays.formulas import m

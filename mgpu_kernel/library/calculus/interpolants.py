@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.graph.nodes import Shape
 from mgpu_kernel.library.calculus.grids import float_column, parse_method, sample
 from mgpu_kernel.library.calculus.interpolation import grid_vector, query_columns, spanning

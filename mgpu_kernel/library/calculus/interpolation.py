@@ -8,10 +8,10 @@ import weakref
 from collections.abc import Sequence
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.graph.nodes import F64, Node, Shape, pad, trim
 from mgpu_kernel.library.calculus.grids import EXTRAPOLATING, LOCAL, float_column, parse_method, sample
 from mgpu_kernel.library.calculus.piecewise import (

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
-from mgpu_kernel.graph.bare_scipy import lapack, lfilter
+from mgpu_kernel.graph.bare_scipy import lapack, lfilter, scipy
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.library.calculus.solver_setup import builtin, solver
 from mgpu_kernel.library.host_arrays import column, doubles, flat, in_class_of

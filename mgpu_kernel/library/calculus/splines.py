@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.library.calculus.b_splines import as_pieces
 from mgpu_kernel.library.calculus.piecewise import pp_struct, ppval, unmkpp
 from mgpu_kernel.library.calculus.solver_setup import builtin, solver

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.graph.bare_scipy import lfilter
+from mgpu_kernel.graph.bare_scipy import lfilter, scipy
 from mgpu_kernel.graph.nodes import F64
 from mgpu_kernel.library.host_arrays import doubles, flat, in_class_of
 from mgpu_kernel.library.signals.structures import is_sections, sections_of

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.backends.cpu.rules import fft_workers
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph import bare_scipy
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.graph.nodes import C128, F64, Shape
 from mgpu_kernel.library.statistics.reduction_arguments import (
     floating,

@@ -6,9 +6,9 @@ import math
 import warnings
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.host_arrays import reals
 from mgpu_kernel.runtime.arguments import (

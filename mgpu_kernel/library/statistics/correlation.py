@@ -7,10 +7,9 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.graph.bare_scipy import special
+from mgpu_kernel.graph.bare_scipy import scipy, special
 from mgpu_kernel.library.host_arrays import column, doubles, in_class_of
 from mgpu_kernel.library.statistics.rank_correlation import kendall, spearman_tails
 from mgpu_kernel.library.statistics.reduction_arguments import (

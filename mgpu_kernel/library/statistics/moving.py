@@ -10,9 +10,9 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-import scipy
 
 from mgpu_kernel.errors import MatlabError, unsupported
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.graph.nodes import pad
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.host_arrays import flat

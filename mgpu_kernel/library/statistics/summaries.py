@@ -7,8 +7,8 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import scipy
 
+from mgpu_kernel.graph.bare_scipy import scipy
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.library.statistics.reduction_arguments import significance
 from mgpu_kernel.library.statistics.samples import (

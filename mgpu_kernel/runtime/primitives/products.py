@@ -8,10 +8,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mgpu_kernel.engine.core import LAZY_SIZE
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.array_formulas import are_adjoints
+from mgpu_kernel.graph.build import MOST_TERMS
 from mgpu_kernel.graph.nodes import Shape, complex_type, pad, trim
+from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.primitives.eager_or_lazy import (
     Array,
     apply,
@@ -56,7 +59,27 @@ def matmul(left: Value, right: Value) -> Value:
         if a.dtype.kind == "c" and type(a) is np.ndarray is type(b) and not pages and are_adjoints(a, b):
             return m.plus(m.times(outer, 0.5), m.times(m.conj(permute(outer, (1, 0))), 0.5))
         return outer
+    if _is_better_summed(a, b, shape):
+        axis = 1 if shape[0] > 1 else 0
+        matrix, vector = (a, b) if axis else (b, a)
+        turned = apply("reshape", [vector], vector.shape[::-1], a.dtype)
+        terms = apply("map", [matrix, turned], matrix.shape, a.dtype, "times")
+        return normalize(apply("reduce", [terms], shape, a.dtype, "sum", axis, axis))
     return normalize(apply("matmul", [a, b], shape, a.dtype))
+
+
+def _is_better_summed(a: Array, b: Array, shape: Shape) -> bool:
+    """Whether a CPU should fuse a matrix times a vector, as a sum: BLAS is best only on a wide, stored matrix."""
+    matrix, engine = a if shape[0] > 1 else b, context.active.engine
+    if len(shape) > 2 or min(shape) != 1 or max(shape) == 1 or a.dtype.kind != "f" or not matrix.size:
+        return False
+    if matrix.size < LAZY_SIZE or engine.speculation is not None or engine.uses_gpu():
+        return False
+    if not isinstance(matrix, Lazy):
+        return min(matrix.shape) <= MOST_TERMS and matrix.size >= engine.lazy_size
+    node = matrix.node
+    is_formula = node.kind == "map" and not node.stored and (node.varies or engine.tape is None)
+    return node.labels is None and (is_formula or min(matrix.shape) <= MOST_TERMS)
 
 
 def convolve(value: Value, kernel: Value, starts: Sequence[int], shape: Shape) -> Value:
