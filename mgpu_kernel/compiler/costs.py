@@ -17,6 +17,7 @@ from mgpu_kernel.backends.llvm.values import least, select
 from mgpu_kernel.compiler import ir
 from mgpu_kernel.compiler.kinds import Numeric
 from mgpu_kernel.compiler.probes import Probe
+from mgpu_kernel.engine.core import LAZY_SIZE
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.table import OPERATIONS
 from mgpu_kernel.runtime import context
@@ -49,6 +50,7 @@ REGION, NODE = 0.08, 2.5e-4  # to compile
 WRITTEN_LINE = 3e-5  # of a region that is written again
 LLVM_LINE = 4e-5  # the part of that which can go on in the background
 SURE_SHARE = 0.25  # of an interpreted run's time, which is all that the savings above may come to
+WELL_ESTIMATED = range(2000, LAZY_SIZE)  # elements, at which they come to nearly all of it
 MOST_NODES = 6000  # of a region: further functions are called through the interpreter
 NODES_A_CALL = 4  # until a function has had a call for so many, its loops and callees are compiled alone
 MOST_VERSIONS = 8

@@ -136,7 +136,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             engine.entries = entries * own_entries
             if mode == "auto" and (tier.makes_nodes or not tier.runs):
                 _store_arrays(site, frame)
-                is_raised = is_raised or site.threshold.try_raising(engine)
+                is_raised = is_raised or site.threshold.try_raising(engine, awaits_region=tier.is_compiled)
             site.threshold.begin_trip(engine)
             made = engine.made
             interpreting, k = time.perf_counter(), first  # an interrupt may come before the first trip

@@ -35,9 +35,10 @@ class Threshold:
         is_losing = is_middling and spent > saved and (is_new or not may_be_replayed)
         self._losing_trips = self._losing_trips + 1 if is_losing else max(self._losing_trips - 1, 0)
 
-    def try_raising(self, engine: Engine) -> bool:
-        """Whether it did. The caller then owes a `restore`."""
-        if self._losing_trips < _ENOUGH_TRIPS or engine.lazy_size != LAZY_SIZE or engine.uses_gpu():
+    def try_raising(self, engine: Engine, *, awaits_region: bool) -> bool:
+        """Whether it did. The caller then owes a `restore`. Kernels are not worth compiling if it `awaits_region`."""
+        is_due = awaits_region or self._losing_trips >= _ENOUGH_TRIPS
+        if not is_due or engine.lazy_size != LAZY_SIZE or engine.uses_gpu():
             return False
         engine.lazy_size = _RAISED_SIZE
         return True

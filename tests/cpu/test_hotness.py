@@ -35,10 +35,10 @@ def test_work_done_pays_for_compiling_and_other_sizes_share_the_code():
     cold = gauge("fix", 1 << 17)
     assert cold.native() is None and cold.seconds() == hotness.numpy_seconds(cold.kernel)
     cold.ran_on_numpy(3000)
-    assert cold.native(ahead=1e-3) is not None and cold.seconds() < hotness.numpy_seconds(cold.kernel)
-    assert gauge("fix", 1_400_001).native() is not None
+    assert cold.native(ahead=5e-3) is not None and cold.seconds() < hotness.numpy_seconds(cold.kernel)
+    assert gauge("fix", 4_000_001).native() is not None
     small = gauge("fix", 140_001)  # one run of it takes less time than writing its program
-    assert small.native() is None and any(small.native() is not None for _ in range(5))
+    assert small.native() is None and any(small.native() is not None for _ in range(30))
 
 
 def test_work_ahead_pays():

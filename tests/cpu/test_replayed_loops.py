@@ -6,6 +6,7 @@ import pytest
 from mgpu_kernel import MatlabError
 from mgpu_kernel.backends.cpu import hotness
 from mgpu_kernel.backends.llvm.kernels.reduce import Reduce
+from mgpu_kernel.compiler.traces.trip import TracedTrip
 
 
 def replayed_trips(result):
@@ -51,3 +52,23 @@ def test_powers_of_three_halves(cpu):
     np.testing.assert_array_equal(cpu["a"], np.sqrt(x) ** 3)
     np.testing.assert_allclose(cpu["b"], np.r_[[[np.inf]], x[1:] ** -1.5], 4e-16)
     np.testing.assert_allclose(cpu["c"][0], -1j, atol=1e-15)
+
+
+@pytest.mark.parametrize("test", ["k == 1", "mod(k, 25) == 1", "mod(k, 25) == 0"])
+def test_a_rare_path_does_not_end_replay(cpu, test):
+    result = cpu.run(
+        f"x = ones(200); rare = 0; for k = 1:100, if {test}, x = -x; rare = rare + 1; end\n"
+        "d = 2*x'; x = d - x; end"
+    )
+    assert cpu["rare"] == (1 if test == "k == 1" else 4) and (cpu["x"] == (-1) ** cpu["rare"]).all()
+    assert sum(op.trips for op in result.plan.ops if op.kind == "loop" and "replayed" in op.method) > 85
+
+
+def test_a_long_inner_loop_is_traced_once_and_by_itself(cpu, monkeypatch):
+    finish, traced = TracedTrip.finish, []
+    monkeypatch.setattr(TracedTrip, "finish", lambda *args: traced.append(0) or finish(*args))
+    result = cpu.run(
+        "s = zeros(200); for f = 1:14, a = f + s*0; x = 0*a; for k = 1:20, x = x' + a; end, s = s + x; end"
+    )
+    assert (cpu["s"] == 20 * 105).all() and len(traced) < 7
+    assert max(op.count for op in result.plan.ops) > 200

@@ -74,3 +74,28 @@ def test_a_dear_expansion_is_stored_at_its_second_use(cpu, steps):
     cpu.run(GRID + "U = exp(sin(x + y')); a = sum(U); b = max(U); c = min(U); d = prod(U); clear U")
     np.testing.assert_allclose(cpu["c"].ravel(), np.exp(np.sin(X + Y)).min(0), 1e-14)
     assert steps.count(("exp", X.size)) == 2
+
+
+@pytest.mark.parametrize(
+    ("product", "is_summed"),
+    [
+        ("A*w", True),
+        ("v'*A", True),
+        ("exp(-B)*u", True),
+        ("u'*B.^2", True),
+        ("B*u", False),
+        ("A*[w w]", False),
+    ],
+)
+def test_a_matrix_times_a_vector_fuses_unless_blas_is_better(cpu, product, is_summed):
+    draw = np.random.default_rng(0).random
+    A, B, u, v, w = draw((9000, 5)), draw((200, 200)), draw((200, 1)), draw((9000, 1)), draw((5, 1))
+    A[7, 2], w[2] = np.inf, 0
+    for name, value in zip("ABuvw", (A, B, u, v, w), strict=True):
+        cpu[name] = value
+    result = cpu.run(f"y = {product};")
+    with np.errstate(invalid="ignore"):
+        wanted = {"A*w": A @ w, "v'*A": v.T @ A, "exp(-B)*u": np.exp(-B) @ u, "u'*B.^2": u.T @ B**2}
+        wanted |= {"B*u": B @ u, "A*[w w]": A @ np.c_[w, w]}
+    np.testing.assert_allclose(cpu["y"], wanted[product], 1e-12)
+    assert any(op.kind == "matmul" for op in result.plan.ops) != is_summed

@@ -23,6 +23,8 @@ _LOWERED: dict[str, Any] = {
     "engine.replay.on_gpu._BATCH": 8,
     "engine.replay.watched._MOST_ON_HOST": 64,
     "runtime.primitives.paired_transforms._LEAST_PAIRED": 2,
+    "runtime.primitives.products._LEAST_SUMMED": 4,
+    "backends.cpu.sorting._BLOCK": 8,
     "compiler.array_loops._HOT_SECONDS": -1.0,
     "compiler.array_loops._FEWEST_REPLAYED": {"auto": 2, "always": 2},
     "compiler.array_loops.LEAST_TRACED": 8,

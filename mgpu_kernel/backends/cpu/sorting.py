@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ from mgpu_kernel.backends.llvm.cores import CORES
 
 _SHORTEST_TRIED = 200  # below this, NumPy's stable sort of positions is as fast
 _A_THREAD = 1 << 17  # elements that are worth one
+_BLOCK = 1 << 15  # elements that are turned into lines at once, and so stay in the cache
 
 
 def mirror(x: np.ndarray, axis: int) -> np.ndarray:
@@ -33,14 +35,28 @@ def _each_share(work: Callable[[slice], object], edges: list[int]) -> None:
         job.result()
 
 
-def _as_lines(x: np.ndarray, axis: int) -> np.ndarray:
-    """A copy, with a row for each line along the axis."""
-    return np.moveaxis(x, axis, 0).T.copy("C").reshape(-1, x.shape[axis])
+def _by_lines(
+    work: Callable[[np.ndarray], np.ndarray], x: np.ndarray, axis: int, dtype: np.dtype
+) -> np.ndarray:
+    """An array in column order, of which `work` makes a few lines along the axis at a time, from a copy in rows."""
+    inner, length = math.prod(x.shape[:axis]), x.shape[axis]
+    result = np.empty(x.shape, dtype, "F")
+    given, made = (each.reshape((inner, length, -1), order="F").transpose(2, 0, 1) for each in (x, result))
+    across = min(inner, max(_BLOCK // length, 1))
+    pages = max(_BLOCK // (across * length), 1)
+    blocks = [
+        np.s_[page : page + pages, first : first + across]
+        for page in range(0, len(given), pages)
+        for first in range(0, inner, across)
+    ]
 
+    def fill(share: slice) -> None:
+        for block in blocks[share]:
+            lines = given[block].copy()
+            made[block] = work(lines.reshape(-1, length)).reshape(lines.shape)
 
-def _from_lines(lines: np.ndarray, shape: tuple[int, ...], axis: int) -> np.ndarray:
-    moved = (shape[axis], *shape[:axis], *shape[axis + 1 :])
-    return np.moveaxis(lines.reshape(moved[::-1]).T, 0, axis)
+    _each_share(fill, _edges(len(blocks), x.size))
+    return result
 
 
 def _halve(line: np.ndarray, edges: list[int]) -> None:
@@ -52,21 +68,25 @@ def _halve(line: np.ndarray, edges: list[int]) -> None:
         _halve(line, edges[middle:])
 
 
-def _ascending(x: np.ndarray, axis: int) -> np.ndarray:
+def _in_order(x: np.ndarray, axis: int, descending: bool) -> np.ndarray:
+    def sort_lines(lines: np.ndarray) -> np.ndarray:
+        lines.sort()
+        return lines[:, ::-1] if descending else lines
+
     if x.size < 2 * _A_THREAD:
-        return np.sort(x, axis)
-    lines = _as_lines(x, axis)
-    if len(lines) > 1:
-        _each_share(lambda share: lines[share].sort(), _edges(len(lines), x.size))
+        ordered = np.sort(x, axis)
+    elif x.size > x.shape[axis]:
+        return _by_lines(sort_lines, x, axis, x.dtype)
     else:
-        _halve(lines[0], edges := _edges(x.size, x.size))
-        _each_share(lambda share: lines[0, share].sort(), edges)
-    return _from_lines(lines, x.shape, axis)
+        _halve(line := x.flatten(), edges := _edges(x.size, x.size))
+        _each_share(lambda share: line[share].sort(), edges)
+        ordered = line.reshape(x.shape)
+    return mirror(ordered, axis) if descending else ordered
 
 
 def sort(x: np.ndarray, axis: int, descending: bool) -> np.ndarray:
     """NaN is largest. Zeros are equal whatever their signs, so they keep their order."""
-    ordered = mirror(_ascending(x, axis), axis) if descending else _ascending(x, axis)
+    ordered = _in_order(x, axis, descending)
     if x.dtype.kind == "f" and np.count_nonzero(is_zero := x == 0) > 1 and np.signbit(x[is_zero]).any():
         found, wanted = np.moveaxis(ordered, axis, -1), np.moveaxis(x, axis, -1)
         found[found == 0] = wanted[wanted == 0]
@@ -86,20 +106,20 @@ def _line_order(line: np.ndarray) -> np.ndarray:
     return order
 
 
+def _lines_order(lines: np.ndarray) -> np.ndarray:
+    if (
+        lines.itemsize < 4 or not _SHORTEST_TRIED < lines.shape[1] < 1 << 31
+    ):  # small integers get a radix sort
+        return lines.argsort(1, "stable")
+    return np.stack([*map(_line_order, lines)]) if len(lines) > 1 else _line_order(lines[0])[None]
+
+
 def _stable_order(x: np.ndarray, axis: int) -> np.ndarray:
-    if x.itemsize < 4 or not _SHORTEST_TRIED < x.shape[axis] < 1 << 31:  # small integers get a radix sort
+    if not x.size or x.size <= _BLOCK and x.shape[axis] <= _SHORTEST_TRIED:
         return x.argsort(axis, "stable")
     if x.size == x.shape[axis]:
-        return _line_order(x.ravel()).reshape(x.shape)
-    lines = _as_lines(x, axis)
-    orders = np.empty(lines.shape, np.intp)
-
-    def fill(share: slice) -> None:
-        for line, order in zip(lines[share], orders[share], strict=True):
-            order[:] = _line_order(line)
-
-    _each_share(fill, _edges(len(lines), x.size))
-    return _from_lines(orders, x.shape, axis)
+        return _lines_order(x.reshape(1, -1)).reshape(x.shape)
+    return _by_lines(_lines_order, x, axis, np.dtype(np.intp))
 
 
 def sorting_order(axis: int, descending: bool, x: np.ndarray, dtype: np.dtype | None = None) -> np.ndarray:

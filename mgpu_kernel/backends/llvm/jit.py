@@ -167,5 +167,10 @@ class Machine:
         return self._job.result().address_of(name)
 
 
+def _finish_jobs() -> None:
+    _compiler().shutdown()
+    _compiler.cache_clear()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_compiler.cache_clear)  # a child has none of its parent's threads
+    os.register_at_fork(before=_finish_jobs)  # a child has none of its parent's threads

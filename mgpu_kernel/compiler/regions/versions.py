@@ -37,7 +37,8 @@ class Versions:
         meanwhile = costs.LLVM_LINE * self.region.machine.lines / max(self.tier.weight.seconds, 1e-9)
         if context.active.engine.settings.loops == "always" or left == math.inf:  # as in a race
             meanwhile = 0
-        else:  # the runs so far have taken at least as long as LLVM will, whatever their estimate
+        elif self.tier.weight.size not in costs.WELL_ESTIMATED:
+            # The runs so far have taken at least as long as LLVM will, whatever their estimate.
             meanwhile = min(meanwhile, max(meanwhile * costs.SURE_SHARE, self.tier.runs / 2))
         self.ready_at = self.tier.runs + round(meanwhile)
         return None

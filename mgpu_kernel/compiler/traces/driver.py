@@ -126,10 +126,14 @@ class _Driver:
         if replay is not None and ran and not replay.has_failed:
             return
         self._behind, self._snapshots = None, {}
+        if replay is None and self.done == 1 and all(each.trips_run < 2 for each in self.replays):
+            self.replays, self._traces = [], 0  # a first trip often has a path of its own
         if replay is None and (not self.replays or self._is_worth_a_branch()):
             yield from self._trace()
             return
-        is_poor, self._streak = self._is_poor(replay), 0
+        is_poor = self._is_poor(replay)
+        if replay is None or replay.has_failed:  # else the trip only assigns what the replay has skipped
+            self._streak = 0
         yield self._value(self.done)
         self.done += 1
         if is_poor and (replay is None or replay.has_failed):

@@ -145,6 +145,7 @@ class CpuReplay(Stepper):
             for (before, _), node in zip(carried, state, strict=True)
             if node is not None
         }
+        values |= {x: runner.in_columns(values[x]) for x, after in carried if x is after and x in values}
         state[:] = [None] * len(state)
         done, goes_on = 0, False
         try:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mgpu_kernel.engine.core import LAZY_SIZE
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.errors import MatlabError
 from mgpu_kernel.graph.array_formulas import are_adjoints
@@ -29,6 +28,7 @@ from mgpu_kernel.runtime.primitives.views import permute, view
 from mgpu_kernel.runtime.values import Value, normalize, shape_of
 
 _MOST_SHIFTS = 9  # taps
+_LEAST_SUMMED = 1 << 15  # elements of a matrix
 
 
 def floats(*values: Value) -> list[Array]:
@@ -71,9 +71,9 @@ def matmul(left: Value, right: Value) -> Value:
 def _is_better_summed(a: Array, b: Array, shape: Shape) -> bool:
     """Whether a CPU should fuse a matrix times a vector, as a sum: BLAS is best only on a wide, stored matrix."""
     matrix, engine = a if shape[0] > 1 else b, context.active.engine
-    if len(shape) > 2 or min(shape) != 1 or max(shape) == 1 or a.dtype.kind != "f" or not matrix.size:
+    if len(shape) > 2 or min(shape) != 1 or max(shape) == 1 or a.dtype.kind != "f":
         return False
-    if matrix.size < LAZY_SIZE or engine.speculation is not None or engine.uses_gpu():
+    if matrix.size < _LEAST_SUMMED or engine.speculation is not None or engine.uses_gpu():
         return False
     if not isinstance(matrix, Lazy):
         return min(matrix.shape) <= MOST_TERMS and matrix.size >= engine.lazy_size
