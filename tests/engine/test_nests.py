@@ -228,3 +228,15 @@ def test_a_later_run_of_a_nest_reads_the_temporary_of_an_earlier_one(make_sessio
             end
         end""")
     assert set(session["y"].ravel()) == {98}
+
+
+def test_an_inner_loop_makes_gpu_arrays_only_of_what_one_reaches(make_session):
+    session = make_session("gpu", loops="always")
+    result = session.run("""A = gpuArray(1:6);
+        for k = 1:6
+            j = 0; s = 0; late = 0;
+            while j < k, j = j + 1; late = s; s = s + A(k); end
+        end
+        classes = [class(j) class(s) class(late)]; values = gather([j s late]);""")
+    assert session["classes"] == "doublegpuArraygpuArray" and session["values"].tolist() == [[6, 36, 30]]
+    assert any(op.kind == "repeat" and op.device == "gpu" for op in result.plan.ops)

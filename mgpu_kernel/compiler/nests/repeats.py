@@ -64,6 +64,20 @@ class _Carried:
         with self.lanes.speculating():
             self.nexts[state.node] = as_type(operand(value), state.dtype)
 
+    def becomes_pinned(self, node: Node) -> bool:
+        """Whether a gpuArray reaches it on some trip."""
+        reached, waiting = {node}, [node]
+        while waiting:
+            each = waiting.pop()
+            following = self.nexts.get(each)
+            if each.pinned or (following is not None and prims.is_pinned(following)):
+                return True
+            sources = [following.node] if isinstance(following, Lazy) else each.inputs
+            new = {x for x in sources if x.serial > self.first_serial and not x.pinned} - reached
+            reached |= new
+            waiting += new
+        return False
+
 
 class _Guesses:
     """What earlier passes have found out about a loop's state."""
@@ -399,9 +413,10 @@ class Repeats(Statements):
                         each.dtype,
                         "complex",
                     )
-                results[each.node] = (
-                    result if result.dtype == each.dtype else apply("cast", [result], shape, each.dtype)
-                )
+                if result.dtype != each.dtype:
+                    result = apply("cast", [result], shape, each.dtype)
+                is_plain = made.pinned and not carried.becomes_pinned(each.node)
+                results[each.node] = engine.alias(result, None, pinned=False) if is_plain else result
         return results
 
 
