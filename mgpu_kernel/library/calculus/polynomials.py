@@ -275,7 +275,7 @@ def _from_fractions(
     residues: np.ndarray, poles: np.ndarray, direct: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     bottom = np.atleast_1d(np.poly(poles))
-    top = np.convolve(direct, bottom) if direct.size else np.zeros(1)
+    top = np.convolve(direct, bottom) if direct.any() else np.zeros(1)
     for group in _grouped(poles):
         for power, at in enumerate(group, 1):
             top = np.polyadd(top, residues[at] * np.poly(np.delete(poles, group[:power])))

@@ -26,7 +26,7 @@ from mgpu_kernel.library.host_arrays import doubles
 from mgpu_kernel.runtime.arguments import count_before_text, given, parse_choice, take_flags
 from mgpu_kernel.runtime.calls import too_few_inputs, too_many_inputs
 from mgpu_kernel.runtime.registry import call_builtin
-from mgpu_kernel.runtime.values import Value, is_text, to_float, to_int, to_str
+from mgpu_kernel.runtime.values import Value, is_text, shape_of, to_float, to_int, to_str
 
 
 def _variable(kind: str, args: Sequence[Value]) -> Model:
@@ -228,6 +228,16 @@ _define_data(
 )
 
 
+def from_arrays(*arrays: Value) -> Model:
+    """From A, B, C and D, or from a denominator and a numerator with a row for each output."""
+    if len(arrays) == 4:
+        return ss(*arrays)
+    top, bottom = arrays
+    if min(shape_of(top)) > 1:
+        top = call_builtin("num2cell", top, 2.0)
+    return tf(top, bottom)
+
+
 def _define_question(name: str, answer: Callable[[Model], Value], meaning: str, example: str) -> None:
     @described(f"{name}(sys) {meaning}.", example)
     def ask(system: Value) -> Value:
@@ -263,9 +273,18 @@ _define_question(
     "is the number of states",
     f"order({_LAG}) == 1",
 )
-_define_question(
-    "dcgain", lambda m: m.steady_gain, "is the gain at zero frequency", "dcgain(tf(3, [1 2])) == 1.5"
-)
+
+
+@builtin("dcgain")
+def dcgain(system: Value, *arrays: Value) -> Value:
+    """dcgain(sys), dcgain(num,den) or dcgain(A,B,C,D) is the gain at zero frequency.
+
+    Example:
+        assert(dcgain(tf(3, [1 2])) == 1.5)
+    """
+    if len(arrays) not in (0, 1, 3):
+        raise too_many_inputs()
+    return (from_arrays(system, *arrays) if arrays else Model.of(system)).steady_gain
 
 
 @builtin("ord2")

@@ -13,7 +13,7 @@ from mgpu_kernel.graphics.figures import current_axes, figure_of
 from mgpu_kernel.graphics.objects import Graphic, column, objects_in
 from mgpu_kernel.library.arrays.defining import described
 from mgpu_kernel.library.control.arrays import members
-from mgpu_kernel.library.control.building import ss, tf
+from mgpu_kernel.library.control.building import from_arrays
 from mgpu_kernel.library.control.coefficients import from_input
 from mgpu_kernel.library.control.measured import Measured
 from mgpu_kernel.library.control.model import Model
@@ -83,7 +83,7 @@ def parse_request(
     styles: list[dict[str, Value]] = []
     if len(rest) > 1 and is_numeric(rest[0]):
         count = 4 if len(rest) >= 4 + fewest else 2
-        model, rest = (tf if count == 2 else ss)(*rest[:count]), rest[count:]
+        model, rest = from_arrays(*rest[:count]), rest[count:]
         models, styles = (
             [from_input(model, rest.pop(0)) if picks_input and count == 4 and rest else model],
             [{}],

@@ -19,7 +19,7 @@ from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.arguments import given, take_flags
 from mgpu_kernel.runtime.display import show
 from mgpu_kernel.runtime.registry import call_builtin
-from mgpu_kernel.runtime.values import EMPTY, Value, narrow, normalize, to_float
+from mgpu_kernel.runtime.values import EMPTY, Value, is_numeric, narrow, normalize, to_float
 
 
 def _seen(model: Model) -> Model:
@@ -222,12 +222,15 @@ define_plot("rlocusplot", "rlocus", parse_request, _draw_locus)
 def rlocus(*args: Value, nargout: int) -> Value:
     """[r,k] = rlocus(sys,k) gives the poles of the closed loop, a column for each gain. With no output it draws.
 
+    rlocus(num,den,k) and rlocus(A,B,C,D,k) give a row for each gain.
+
     Example:
         assert(isequal(rlocus(tf(1, [1 1]), [0 2]), [-1 -3]))
     """
     request = parse_request(args, nargout)
     if nargout:
-        return _locus(request, request.models[0])
+        roots, gains = _locus(request, request.models[0])
+        return (roots.T, gains.reshape(-1, 1)) if is_numeric(args[0]) else (roots, gains)
     Chart(request, _draw_locus)
     return None
 

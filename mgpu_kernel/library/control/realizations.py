@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 
 from mgpu_kernel.errors import MatlabError
+from mgpu_kernel.library.control.building import from_arrays
 from mgpu_kernel.library.control.design import krylov_blocks, lyapunov
 from mgpu_kernel.library.control.forms import Space, staircase
 from mgpu_kernel.library.control.loops import Looped
@@ -18,7 +19,8 @@ from mgpu_kernel.library.plotting.commands import perform
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime import primitives as prims
 from mgpu_kernel.runtime.arguments import given, parse_choice, take_pairs
-from mgpu_kernel.runtime.values import Value, to_float, to_int
+from mgpu_kernel.runtime.calls import too_many_inputs
+from mgpu_kernel.runtime.values import Value, is_numeric, to_float, to_int
 
 
 def _in_states(system: Value) -> Model:
@@ -30,13 +32,25 @@ def _with_space(model: Model, space: Space) -> Model:
 
 
 @drawing("minreal")
-def minreal(system: Value, tolerance: Value = None, is_told: Value = True) -> Value:
+def minreal(system: Value, *args: Value) -> Value:
     """minreal(sys,tol) cancels poles against zeros, or removes states that cannot be reached or seen.
+
+    [num,den] = minreal(num,den,tol) and [A,B,C,D] = minreal(A,B,C,D,tol) are for plain arrays.
 
     Example:
         assert(abs(pole(minreal(tf([1 1], [1 3 2]))) + 2) < 1e-12)
     """
-    model, reach = Model.of(system), [to_float(tolerance)] if given(tolerance) else []
+    if not args or not is_numeric(system):
+        return _minimal(Model.of(system), *args)
+    if len(args) >= 3:
+        return tuple(_minimal(from_arrays(system, *args[:3]), *args[3:]).space)
+    return tuple(_minimal(from_arrays(system, args[0]), *args[1:]).fraction.padded())
+
+
+def _minimal(model: Model, tolerance: Value = None, is_told: Value = True, *more: Value) -> Model:
+    if more:
+        raise too_many_inputs()
+    reach = [to_float(tolerance)] if given(tolerance) else []
     if model.kind != "ss":
         roots = model.converted("zpk")
         form = grid_of(

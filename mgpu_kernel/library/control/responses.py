@@ -242,7 +242,10 @@ class _Kind:
             Chart(request, self.draw)
             return None
         outputs, times, states = self.respond(request, model := request.models[0])
-        return outputs, column(times), states if model.kind == "ss" else EMPTY
+        states = states if model.kind == "ss" else EMPTY
+        if is_numeric(args[0]):  # the form for plain arrays is older, and gives the times last
+            return outputs, states, times[None]
+        return outputs, column(times), states
 
     def draw(self, chart: Chart) -> None:
         request = chart.request
@@ -278,6 +281,7 @@ def step(*args: Value, nargout: int) -> Value:
     """[y,t,x] = step(sys,t) is the response to a unit step. t is the times or the last of them.
 
     With no output it draws any number of models, each of which a line spec may follow. See RespConfig.
+    [y,x,t] = step(num,den,t) and step(A,B,C,D,iu,t) give the times last.
 
     Example:
         assert(norm(step(tf(1, [1 1]), 0:2) - (1 - exp(-[0; 1; 2]))) < 1e-12)
