@@ -11,6 +11,7 @@ import _signal as signal  # type: ignore[import-not-found]  # `signal` spends 5 
 import contextlib
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any, TypeVar
@@ -139,3 +140,41 @@ def deferrable(in_place_of: object = signal.default_int_handler) -> Iterator[Non
         signal.signal(signal.SIGINT, outer)
         if shield.withdraw() and not isinstance(sys.exception(), KeyboardInterrupt):
             raise KeyboardInterrupt
+
+
+def raise_in(thread: int, exception: type[BaseException] | None) -> None:
+    """Raise in another thread, which a signal cannot do. None withdraws the exception."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+        ctypes.c_ulong(thread), exception and ctypes.py_object(exception)
+    )
+
+
+class _Overdue(BaseException):
+    """It is no `Exception`, so that the work does not catch it."""
+
+
+def within(seconds: float, work: Callable[[], Outcome]) -> Outcome:
+    """Do work that changes no state, or raise `TimeoutError` once it has had some seconds of processor time."""
+    worker, end = threading.get_ident(), time.process_time() + seconds
+    done, stopping = threading.Event(), threading.Lock()
+
+    def watch() -> None:
+        while not done.wait(min(seconds, 0.2)):
+            with stopping:
+                is_late = time.process_time() > end and not done.is_set()
+                if is_late and not _is_protected(sys._current_frames().get(worker)):
+                    raise_in(worker, _Overdue)
+
+    try:
+        try:
+            threading.Thread(target=watch, daemon=True).start()
+            return work()
+        finally:
+            with stopping:
+                done.set()
+                raise_in(worker, None)
+    except _Overdue:
+        done.set()
+        raise TimeoutError from None

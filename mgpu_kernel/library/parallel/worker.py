@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import ctypes
 import dataclasses
 import os
 import threading
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.interrupts import shield
+from mgpu_kernel.interrupts import raise_in, shield
 from mgpu_kernel.library.parallel.messages import Message, Post
 from mgpu_kernel.library.parallel.travel import pack, unpack
 from mgpu_kernel.runtime import context
@@ -142,19 +141,12 @@ def run_share(parcel: Parcel, share: bytes) -> Outcome:
             finally:
                 with _interrupting:
                     _running.clear()
-                    _raise_in(threading.get_ident(), None)
+                    raise_in(threading.get_ident(), None)
         except KeyboardInterrupt:
             outcome.error = cancellation()
         except Exception as error:
             outcome.error = exception_of(as_matlab_error(error))
     return outcome
-
-
-def _raise_in(thread: int, exception: type[BaseException] | None) -> None:
-    """Signals reach only the main thread, and tasks run in another. None withdraws the exception."""
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread), exception and ctypes.py_object(exception)
-    )
 
 
 def stop(token: str) -> None:
@@ -166,7 +158,7 @@ def stop(token: str) -> None:
         if shield.depth:
             shield.pending = True
         else:
-            _raise_in(thread, KeyboardInterrupt)
+            raise_in(thread, KeyboardInterrupt)
 
 
 def dismiss(pool: str) -> None:

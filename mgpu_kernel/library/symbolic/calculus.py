@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mgpu_kernel.library.symbolic.assumptions import knowing
+from mgpu_kernel.library.symbolic.effort import searched
 from mgpu_kernel.library.symbolic.expressions import (
     Expr,
     derivative,
@@ -78,7 +79,15 @@ def int_(formula: Value, *args: Value) -> Sym:
     x, ends = _variable_and_range(target, rest)
     if truth(chosen["Hold"]):
         return target.sides(lambda item: sp.Integral(item, (x, *ends)))
-    result = target.sides(lambda item: knowing(integrate, item, x, *ends))
+
+    def closed_form(item: Expr) -> Expr:
+        held = sp.Integral(item, (x, *ends))
+        try:
+            return searched(lambda: knowing(integrate, item, x, *ends), not held.free_symbols)
+        except TimeoutError:
+            return held
+
+    result = target.sides(closed_form)
     return _without(result, x) if ends else result
 
 

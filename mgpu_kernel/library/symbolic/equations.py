@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from mgpu_kernel.errors import unsupported
 from mgpu_kernel.library.extras import optional
 from mgpu_kernel.library.symbolic.assumptions import allowed, assumed, knowing, membership, proved
+from mgpu_kernel.library.symbolic.effort import searched
 from mgpu_kernel.library.symbolic.expressions import (
     Expr,
     derivative,
@@ -149,7 +151,30 @@ def _of_system(zeros: list[Expr], unknowns: list[Expr], most_degree: int) -> lis
             branches = ([*zeros[:at], factor, *zeros[at + 1 :]] for factor in factors)
             found = [each for branch in branches for each in solve_exactly(branch, unknowns, most_degree)]
             return distinct([each for each in found if not zero.xreplace(each).has(sp.nan, sp.zoo)])
+    if (angles := _of_angles(zeros, unknowns, most_degree)) is not None:
+        return angles
     return distinct(sp.solve(zeros, unknowns, dict=True))
+
+
+def _of_angles(zeros: list[Expr], unknowns: list[Expr], most_degree: int) -> list[Solution] | None:
+    """For several unknowns that occur only in sines and cosines, as in a linkage: those become the unknowns."""
+    if not 1 < len(unknowns) == len(zeros) or set(variables_of(zeros)) - set(unknowns):
+        return None
+    pairs = {x: (sp.Dummy(), sp.Dummy()) for x in unknowns}
+    names = {wave(x): name for x in unknowns for wave, name in zip((sp.sin, sp.cos), pairs[x], strict=True)}
+    plain, parts = [sp.expand_trig(each).xreplace(names) for each in zeros], list(names.values())
+    if any(each.has(*unknowns) or not each.is_rational_function(*parts) for each in plain):
+        return None
+    found = rational_solutions([*plain, *(s**2 + c**2 - 1 for s, c in pairs.values())], parts, most_degree)
+    if any(len(each) < len(parts) for each in found):
+        return None
+
+    def angle(sine: Expr, cosine: Expr) -> Expr:
+        is_real = sine.is_real and cosine.is_real
+        value = sp.atan2(sine, cosine) if is_real else -sp.I * sp.log(cosine + sp.I * sine)
+        return approximate(value, digits_now()) if value.has(sp.Float) else value
+
+    return [{x: angle(each[s], each[c]) for x, (s, c) in pairs.items()} for each in found]
 
 
 def _families(zero: Expr, x: Expr) -> list[Expr] | None:
@@ -260,12 +285,16 @@ def _solutions(
         return list(
             filter(fits, ({x: v.subs([(p, 0) for p in params]) for x, v in each.items()} for each in whole))
         ), []
+    is_numeric = len(zeros) == len(unknowns) and not set(variables_of(zeros)) - set(unknowns)
     try:
-        found = solve_exactly(zeros, unknowns, most_degree)
+        search = functools.partial(solve_exactly, zeros, unknowns, most_degree)
+        # Polynomials have a method that ends, and that finds every solution.
+        is_algebraic = all(each.is_rational_function(*unknowns) for each in zeros)
+        found = search() if is_algebraic else searched(search, is_numeric)
         if assumed().stand_ins and "IgnoreProperties" not in wants:
             found = knowing(lambda same: same, found)
-    except NotImplementedError:
-        if set(variables_of(zeros)) - set(unknowns) or len(zeros) != len(unknowns):
+    except (NotImplementedError, TimeoutError):
+        if not is_numeric:
             warn("symbolic:solve:UnableToFindExplicit", "Unable to find explicit solution.")
             return [], []
         warn(

@@ -24,3 +24,8 @@ syms m n integer
 [p, q] = solve(9*m - 15*n == 12, [m n]);
 assert(9*p - 15*q == 12 && mod(p, 1) == 0 && isempty(solve(2*m + 4*n == 1, [m n]).m))
 assert(isequal(diff(@(x) x^3, x), 3*x^2))
+
+% The two postures of an arm with two links.
+syms shoulder elbow
+arm = solve(2*cos(shoulder) + cos(shoulder + elbow) == 2, 2*sin(shoulder) + sin(shoulder + elbow) == 1);
+assert(norm(sortrows(double([arm.elbow arm.shoulder])) - [-pi/2 atan2(4, 3); pi/2 0]) < 1e-14)
