@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+_LONGEST_LINE = 400  # characters of source that a report shows
+
 
 @dataclass(frozen=True)
 class Location:
@@ -50,6 +52,9 @@ class MatlabError(Exception):
             indent = len(place.text) - len(place.text.lstrip())
             text = place.text.strip().replace("\t", " ")
             column = max(place.column - indent, 0)
+            if len(text) > _LONGEST_LINE:
+                start = max(column - _LONGEST_LINE // 2, 0)
+                text, column = text[start : start + _LONGEST_LINE], column - start
             carets = "^" * max(min(place.width, len(text) - column), 1)
             parts.append(f"Error in {where}\n{text}\n{' ' * column}{carets}")
         return "\n\n".join(parts)

@@ -1,6 +1,7 @@
 """The library as a whole: its index, its quick paths, and what it does with GPU arrays."""
 
-import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,10 @@ def is_marked(name):
 
 
 def test_the_page_of_functions_is_current():
-    page = runpy.run_path(str(ROOT / "tools" / "function_docs.py"))["page"]()
-    assert page == INDEX, "Run `python -m tools.function_docs`."
+    """In a new process, since a name that several classes share is described by the first to be imported."""
+    code = "from tools.function_docs import PAGE, page; raise SystemExit(page() != PAGE.read_text('utf-8'))"
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False)
+    assert not done.returncode, "Run `python -m tools.function_docs`."
 
 
 @pytest.mark.parametrize("name", ["cumsum", "fftshift", "gradient", "sort"])

@@ -73,7 +73,10 @@ def _from_latex(line: str) -> str:
 def typeset(text: str, interpreter: str) -> str:
     """Matplotlib's spelling of a label."""
     lines = []
-    for line in text.split("\n"):
+    joined = text.encode("utf-16", "surrogatepass").decode(
+        "utf-16", "replace"
+    )  # a pair of chars is one emoji
+    for line in joined.split("\n"):
         converted = {"tex": _from_tex, "latex": _from_latex, "none": _plain}[interpreter](line)
         fits = "$" not in converted or all(map(_typesets, converted.split("\n")))
         lines.append(converted if fits else _plain(line))

@@ -194,3 +194,7 @@ def test_sound(cpu):
     with wave.open(io.BytesIO(data)) as sound:
         assert sound.getframerate() == 8000
         assert np.frombuffer(sound.readframes(3), np.int16).tolist() == [0, 16383, -32767]
+
+
+def test_a_pair_of_chars_is_one_letter_of_a_label() -> None:
+    assert typeset("\ud83d\udc08 \ud83d", "none") == "\U0001f408 \ufffd"

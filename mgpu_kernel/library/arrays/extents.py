@@ -74,6 +74,10 @@ def _define(name: str, answer: Callable[[Shape], Value], meaning: str, example: 
     def general(x: Value) -> Value:
         return answer(shape_of(x))
 
+    _define_shortcut(name, answer)
+
+
+def _define_shortcut(name: str, answer: Callable[[Shape], Value]) -> None:
     @shortcut(name)
     def quick(*args: Value) -> Value | None:
         if len(args) == 1:
@@ -85,7 +89,24 @@ def _define(name: str, answer: Callable[[Shape], Value], meaning: str, example: 
         return None
 
 
-_define("numel", lambda shape: float(math.prod(shape)), "the number of elements", "numel(ones(2, 3)) == 6")
+@builtin("numel", lazy=True)
+def numel_(x: Value, *subscripts: Value) -> Value:
+    """numel(A) is the number of elements, and numel(A,i,j,...) that of A(i,j,...).
+
+    Example:
+        assert(numel(ones(2, 3)) == 6 && numel(ones(2, 3), ':', [1 2]) == 4)
+    """
+    if not subscripts:
+        return float(math.prod(shape_of(x)))
+    extents = indexed_extents(shape_of(x), len(subscripts))
+    counts = (
+        extent if type(each) is str and each == ":" else numel(each)
+        for each, extent in zip(subscripts, extents, strict=True)
+    )
+    return float(math.prod(counts))
+
+
+_define_shortcut("numel", lambda shape: float(math.prod(shape)))
 _define(
     "length",
     lambda shape: 0.0 if 0 in shape else float(max(shape)),

@@ -77,14 +77,14 @@ def _fit(kind: type[Learner], classifies: bool, first: Value, args: Sequence[Val
 _LABELS, _LINE = "[1:12 21:32]', repelem([4; 7], 12)", "(1:24)', (1:24)' / 4"
 
 
-def _define(name: str, kind: type[Learner], meaning: str) -> None:
+def _define(name: str, kind: type[Learner], meaning: str, *older: str) -> None:
     classifies = name.startswith("fitc")
     common = "Weights, PredictorNames, CategoricalPredictors" + ", ClassNames, Prior, Cost" * classifies
     listed = textwrap.fill(
         f"Its options are {', '.join(kind.defaults)}; those of crossval; and {common}.", 104
     )
 
-    @builtin(name)
+    @builtin(name, *older)
     @described(
         f"{name}(X,y) or {name}(tbl,response) fits {meaning}, for predict, loss and crossval.\n\n{listed}",
         f"isequal(predict({name}({_LABELS}), [3; 30]), [4; 7])"
@@ -95,16 +95,16 @@ def _define(name: str, kind: type[Learner], meaning: str) -> None:
         return _fit(kind, classifies, first, args)
 
 
-_define("fitcknn", Neighbours, "a classifier by nearest neighbours")
-_define("fitcdiscr", Discriminant, "a discriminant")
+_define("fitcknn", Neighbours, "a classifier by nearest neighbours", "ClassificationKNN.fit")
+_define("fitcdiscr", Discriminant, "a discriminant", "ClassificationDiscriminant.fit")
 _define("fitcnb", NaiveBayes, "a naive Bayes classifier")
-_define("fitctree", Tree, "a classification tree")
+_define("fitctree", Tree, "a classification tree", "ClassificationTree.fit")
 _define("fitcsvm", SupportVectors, "a support vector machine for two classes")
 _define("fitclinear", Linear, "a penalized linear classifier for two classes")
 _define("fitcecoc", Pairwise, "binary learners that decide among several classes")
 _define("fitcensemble", Ensemble, "bagged or boosted classification trees")
 _define("fitcnet", Network, "a neural network that classifies")
-_define("fitrtree", Tree, "a regression tree")
+_define("fitrtree", Tree, "a regression tree", "RegressionTree.fit")
 _define("fitrsvm", SupportVectors, "a support vector regression")
 _define("fitrensemble", Ensemble, "bagged or boosted regression trees")
 _define("fitrnet", Network, "a neural network for regression")

@@ -41,7 +41,7 @@ def files_at(location: Value, options: dict[str, Value], usual: Sequence[str]) -
     if not found:
         raise MatlabError(
             "MATLAB:datastoreio:pathlookup:fileNotFound",
-            f"Cannot find files matching '{names_in(location)[0]}'.",
+            f"Cannot find files matching '{', '.join(names_in(location))}'.",
         )
     return [str(path.resolve()) for path in found]
 

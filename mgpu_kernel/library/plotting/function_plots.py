@@ -35,7 +35,16 @@ _RANGES = {"XRange": 0, "TRange": 0, "URange": 0, "YRange": 1, "VRange": 1}
 _FUNCTIONS = {"Function": -1, "XFunction": 0, "YFunction": 1, "ZFunction": 2}
 
 
-def _function(value: Value) -> FunctionHandle:
+def _variables_in(text: str) -> list[str]:
+    return sorted(set(re.findall(r"\b[a-hk-z]\b(?!\()", text))) or ["x"]
+
+
+def _is_formula(value: Value) -> bool:
+    """Whether it is text, and no name of a property."""
+    return is_text(value) and not (to_str(value).isalpha() and len(to_str(value)) > 1)
+
+
+def _function(value: Value, names: Sequence[str] = ()) -> FunctionHandle:
     """A handle, from a handle, a name, a constant, or an expression in x and y or in t."""
     if is_data(value):
         return call_builtin("str2func", f"@(varargin) {flat(value)[0]!s} + 0 * varargin{{1}}")
@@ -45,7 +54,7 @@ def _function(value: Value) -> FunctionHandle:
         return to_function(value)
     left, equals, right = to_str(value).partition("=")
     text = f"({left})-({right})" if equals else left
-    names = sorted(set(re.findall(r"\b[a-hk-z]\b(?!\()", text))) or ["x"]
+    names = names or _variables_in(text)
     return call_builtin("str2func", f"@({','.join(names)})" + re.sub(r"\.?([*/^])", r".\1", text))
 
 
@@ -137,6 +146,9 @@ def _parse(
     if not args:
         raise too_few_inputs()
     functions, rest = [_function(args[0])], list(args[1:])
+    if most == 3 and is_text(args[0]) and len(rest) > 1 and all(map(_is_formula, rest[:2])):
+        texts = [to_str(each) for each in args[:3]]
+        functions, rest = [_function(each, _variables_in(" ".join(texts))) for each in texts], rest[2:]
     while len(functions) < most and rest and isinstance(rest[0], FunctionHandle):
         functions.append(rest.pop(0))
     if rest and is_data(rest[0]) and numel(rest[0]) == 1:  # the size of the grid, for ezsurf and its kin

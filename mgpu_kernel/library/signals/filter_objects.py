@@ -97,7 +97,7 @@ def finite(taps: Value) -> Value:
 
 
 @builtin("dfilt.df1", "dfilt.df2", "dfilt.df1t", "dfilt.df2t")
-def recursive(top: Value, bottom: Value) -> Value:
+def recursive(top: Value, bottom: Value = 1.0) -> Value:
     """Hd = dfilt.df2t(b,a) is a recursive filter, for filter, freqz and their kin. The structures compute alike.
 
     Example:
