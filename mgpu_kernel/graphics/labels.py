@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 import re
 from typing import Any
 
@@ -13,7 +14,10 @@ from mgpu_kernel.graphics.colors import NAMES
 from mgpu_kernel.graphics.limits import font_unit_points
 from mgpu_kernel.graphics.objects import Graphic
 from mgpu_kernel.graphics.properties import lines_of
-from mgpu_kernel.graphics.tex import SETTING, from_tex
+from mgpu_kernel.graphics.tex import EAST_ASIAN, SETTING, from_tex
+
+for _name in ("mathtext", "font_manager"):  # they report each letter and each weight that a font lacks
+    logging.getLogger(f"matplotlib.{_name}").setLevel(logging.ERROR)
 
 _PARSER = MathTextParser("path")
 _LEADING = re.compile(rf"\\(bf|it|sl|rm)|{SETTING}")
@@ -31,6 +35,15 @@ def sans_font() -> tuple[str, float]:
     installed = font_manager.get_font_names()
     names = [name for name in ("Arial", "Liberation Sans", "Nimbus Sans") if name in installed]
     return (names[0], 1.0) if names else ("DejaVu Sans", 0.92)
+
+
+@functools.cache
+def _east_asian_fonts() -> list[str]:
+    """An installed font for Chinese, Japanese and Korean, if there is one."""
+    known = (
+        "Sans CJK|Source Han Sans|WenQuanYi|YaHei|PingFang|Hiragino Sans|Arial Unicode|Droid Sans Fallback"
+    )
+    return sorted(each for each in font_manager.get_font_names() if re.search(known, each))[:1]
 
 
 @functools.cache
@@ -94,7 +107,7 @@ def font(graphic: Graphic, size: float, interpreter: str, weight: str = "normal"
         size = graphic.props.get("FontSize", size)
     bold = graphic.props.get("FontWeight", weight) in ("bold", "b", "demi") and interpreter != "latex"
     return {
-        "fontfamily": family if family == "DejaVu Sans" else [family, "DejaVu Sans"],
+        "fontfamily": list(dict.fromkeys([family, "DejaVu Sans", *_east_asian_fonts()])),
         "fontsize": size * scale,
         "fontweight": "bold" if bold else "normal",
         "fontstyle": "italic" if graphic.props.get("FontAngle") == "italic" else "normal",
@@ -120,6 +133,8 @@ def caption(
     options["color"] = paint(graphic.props.get("Color", "auto"), color)
     while graphic["Interpreter"] == "tex" and (setting := _LEADING.match(text)):
         options, text = options | _leading_options(*setting.groups()), text[setting.end() :]
+    if EAST_ASIAN.search(text):  # beside mathematics, only the first font is used
+        options["fontfamily"] = [*_east_asian_fonts(), *options["fontfamily"]]
     return typeset(text, graphic["Interpreter"]), options
 
 

@@ -236,6 +236,7 @@ _NAMED = [
 SYMBOLS = dict(zip(_NAMED[::2], _NAMED[1::2], strict=True))
 SETTING = r"\\(color(?:\[rgb\])?|fontsize|fontname) ?\{([^{}]*)\}"
 _NAMES = "|".join(sorted([*SYMBOLS, "bf", "it", "sl", "rm"], key=len, reverse=True))
+EAST_ASIAN = re.compile("[\u3000-\u9fff\uac00-\ud7a3\uff00-\uffef]")
 _TOKEN = re.compile(rf"{SETTING}|\\(?:{_NAMES})|\\[\\{{}}_^]|.", re.DOTALL)
 _ESCAPED = {"\\": r"\backslash ", "^": r"\^{\ }", "~": r"\sim ", "'": "′", '"': "″"} | {
     sign: "\\" + sign for sign in " %#$_{}"
@@ -295,7 +296,9 @@ def from_tex(line: str) -> str:
     has_math = any(isinstance(part, _Script) or part.font for part in parts)
 
     def is_plain(part: _Letter | _Script) -> bool:
-        return isinstance(part, _Letter) and not part.font and (not has_math or part.text.isascii())
+        if not isinstance(part, _Letter):
+            return False
+        return bool(EAST_ASIAN.match(part.text)) or not part.font and (not has_math or part.text.isascii())
 
     return "".join(
         "".join(each[0] for each in run).replace("$", r"\$") if plain else f"${_in_math(list(run))}$"

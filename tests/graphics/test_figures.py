@@ -171,6 +171,7 @@ def test_labels(label, interpreter, expected):
 
 @pytest.mark.parametrize("form", ["{}", "x_1 {}", "e^{{-{}t}}", "\\bf{}"])
 def test_every_tex_symbol_has_a_glyph(cpu, form, caplog):
+    caplog.set_level("WARNING", "matplotlib.mathtext")
     label = " ".join(form.format("\\" + name) for name in SYMBOLS)
     assert not re.search(r"\\(?!math|[ ])", typeset(label, "tex"))
     cell(cpu, f"title('{label}')")
@@ -198,3 +199,7 @@ def test_sound(cpu):
 
 def test_a_pair_of_chars_is_one_letter_of_a_label() -> None:
     assert typeset("\ud83d\udc08 \ud83d", "none") == "\U0001f408 \ufffd"
+
+
+def test_chinese_stays_out_of_the_font_of_mathematics() -> None:
+    assert typeset("信号 x^2", "tex").startswith("信号 x$")
