@@ -13,7 +13,7 @@ from mgpu_kernel.library.control.system import drawing
 from mgpu_kernel.library.host_arrays import column, doubles, flat
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.calls import too_few_inputs
-from mgpu_kernel.runtime.values import EMPTY, Value, is_text, to_int, to_str
+from mgpu_kernel.runtime.values import EMPTY, Value, is_text, numel, to_int, to_str
 
 
 @drawing("printsys")
@@ -49,7 +49,9 @@ def _define_discrete(name: str, rest: str, example: str) -> None:
             more[1:1] = [EMPTY]
         else:
             model = from_input(model, more.pop(0)) if model.kind == "ss" and more else model
-            more = [np.array([[0.0, to_int(each) - 1]]) for each in more]
+            more = [
+                np.array([[0.0, (numel(each) if numel(each) > 1 else to_int(each)) - 1]]) for each in more
+            ]
         found = context.active.catalog.builtins()[name].call([model, *more], 3 * bool(nargout))
         return (found[0], found[2]) if nargout else None
 

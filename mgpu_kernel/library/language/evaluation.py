@@ -206,11 +206,15 @@ def _variables_in(formula: str) -> list[str]:
 def inline(formula: Value, *names: Value) -> Inline:
     """f = inline(formula, name, ...) is a function of the names, or of the formula's variables in order.
 
+    inline(formula, n) is a function of x, P1, ..., Pn.
+
     Example:
         f = inline('x^2 + y');
         assert(f(3, 1) == 10)
     """
     text = to_str(formula)
+    if len(names) == 1 and type(count := names[0]) is float:
+        return Inline(text, ["x", *(f"P{at + 1}" for at in range(int(count)))])
     return Inline(text, [to_str(name) for name in names] or _variables_in(text) or ["x"])
 
 
