@@ -107,6 +107,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
     around = context.active.state(OpenLoops)
     burst, spent, shown, is_raised = 1, 0.0, False, False
     is_inside_loop, is_open = around.count > 0, total - done > 1 and not tier.is_refused
+    compiling = around.compiling
     entries, own_entries = engine.entries, total if total < math.inf else TRIPS_OF_A_WHILE
     try:
         around.count += is_open
@@ -134,6 +135,9 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             until_look = tier.next_look - tier.runs if mode != "never" else burst
             first, stop = int(done), int(min(done + max(min(burst, until_look), 1), total))
             engine.entries = entries * own_entries
+            around.compiling = compiling + (
+                tier.weight.to_compile if tier.is_compiled and until_look > 1 else 0
+            )
             if mode == "auto" and (tier.makes_nodes or not tier.runs):
                 _store_arrays(site, frame)
                 is_raised = is_raised or site.threshold.try_raising(engine, awaits_region=tier.is_compiled)
@@ -148,7 +152,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
                         site.threshold.end_trip(engine, may_be_replayed=not site.arrays.has_given_up)
                         break
             finally:
-                now, engine.entries = time.perf_counter(), entries
+                now, engine.entries, around.compiling = time.perf_counter(), entries, compiling
                 site.seconds += now - interpreting
                 tier.runs += k + 1 - first
                 if is_racing:

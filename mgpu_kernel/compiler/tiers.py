@@ -33,6 +33,7 @@ class OpenLoops:
     """How many of the loops that are being interpreted may yet be compiled with all that runs inside them."""
 
     count = 0
+    compiling = 0.0  # about the seconds that LLVM needs for those of them that it has begun on
 
 
 class Tier:
@@ -101,6 +102,7 @@ class Tier:
         each = max(self.sure_saving(weight), 1e-9)
         self.spent, self._counted = self.spent + (self.runs - self._counted) * each, self.runs
         foreseen, cost = max(left * each, self.spent), weight.to_compile + costs.DEFERRAL * is_inside_loop
+        cost += context.active.state(OpenLoops).compiling * is_inside_loop
         is_only_run = left and self.entries == 1 and not is_inside_loop
         if is_only_run and left * each < cost:
             self.next_look = min(self.runs + left, 8 * self.runs + 8)

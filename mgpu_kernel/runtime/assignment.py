@@ -221,7 +221,8 @@ def _store_at(target: np.ndarray, index: np.ndarray, value: Value) -> bool:
     subscript = subscripts.resolve(index, target.size)
     if subscript.top > target.size or (is_array and value.size != subscript.size):
         return False
-    target.T.flat[subscript.where] = value.T if is_array else value
+    flat = target.reshape(-1, order="F") if target.flags.f_contiguous else target.T.flat
+    flat[subscript.where] = value.ravel("F") if is_array else value
     return True
 
 

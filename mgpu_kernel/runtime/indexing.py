@@ -42,6 +42,7 @@ from mgpu_kernel.runtime.values import (
 
 _SCALARS = (float, bool, dict)
 _ELEMENT_READS = 16  # after so many reads of single elements, fetching the whole array is the better bet
+_SPARSE_PICK = 8  # an array so many times larger than what is picked from it is not copied on the way
 
 
 def span(start: Value, step: Value, stop: Value) -> Value:
@@ -87,8 +88,19 @@ def select(array: np.ndarray, args: Sequence[Value]) -> np.ndarray:
         )
         return detach(flat[only.where].reshape(shape, order="F"), array)
     source = array if extents == array.shape else array.reshape(extents, order="F")
-    result = detach(source[subscripts.numpy_key(resolved)], array)
+    result = detach(_picked(source, resolved), array)
     return result if result.ndim == 2 else result.reshape(trim(result.shape))
+
+
+def _picked(source: np.ndarray, resolved: Sequence[subscripts.Subscript]) -> np.ndarray:
+    """Lists that pick much of an array are taken an axis at a time, which is quicker and keeps the column order."""
+    lists = {axis: each.where for axis, each in enumerate(resolved) if type(each.where) is not slice}
+    if not lists or _SPARSE_PICK * math.prod(each.size for each in resolved) < source.size:
+        return source[subscripts.numpy_key(resolved)]
+    part = source[tuple(slice(None) if axis in lists else x.where for axis, x in enumerate(resolved))].T
+    for axis in reversed(lists):
+        part = part.take(lists[axis], part.ndim - 1 - axis)
+    return part.T
 
 
 def touches_many(shape: Sequence[int], args: Sequence[Value]) -> bool:

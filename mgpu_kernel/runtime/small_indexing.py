@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mgpu_kernel.graph.nodes import BOOL, F64, Shape, trim
+from mgpu_kernel.runtime.subscripts import as_run
 from mgpu_kernel.runtime.values import Value
 
 _ALL = slice(None)
@@ -35,6 +36,8 @@ def _along(arg: Value, extent: int) -> Any:
         return None
     if arg.dtype is BOOL and arg.size <= extent:
         return arg.ravel("F").nonzero()[0]
+    if run := as_run(arg):
+        return _along(run, extent)
     if arg.dtype is F64 and arg.size <= _FEW:
         positions = [floor(x) - 1 for x in arg.ravel("F").tolist() if 1 <= x <= extent and x.is_integer()]
         return np.array(positions, np.intp) if len(positions) == arg.size else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,12 +11,13 @@ import numpy as np
 
 from mgpu_kernel.backends.cpu.rules import axis_slice
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.graph.nodes import Shape, pad, trim
+from mgpu_kernel.graph.nodes import F64, Shape, pad, trim
 from mgpu_kernel.runtime import context
 from mgpu_kernel.runtime.values import Object, Value, class_of, dtype_of, to_array, to_numbers
 
 _LARGEST = 2**48
 _ALL = slice(None)
+_RUN_LENGTHS = range(4, 1 << 15)
 
 
 class Subscript(NamedTuple):
@@ -73,6 +75,23 @@ def found_shape(mask: Shape, count: int) -> Shape:
     return (1, count) if len(mask) == 2 and mask[0] == 1 else (count, 1)
 
 
+@functools.lru_cache(32)
+def _bytes_of(run: range) -> bytes:
+    return np.arange(run.start, run.stop, run.step, F64).tobytes()
+
+
+def as_run(index: np.ndarray) -> range | None:
+    """The range that a vector of doubles holds, if it is valid and rises evenly, as `i + 1` does for `i = 2:n`."""
+    count = index.size
+    if index.dtype is not F64 or count not in _RUN_LENGTHS or count not in index.shape:
+        return None
+    first, second, last = index.item(0), index.item(1), index.item(-1)
+    if not (1 <= first < second and last == first + (count - 1) * (second - first) < _LARGEST):
+        return None
+    run = range(int(first), int(last) + 1, max(int(second - first), 1))
+    return run if len(run) == count and index.tobytes() == _bytes_of(run) else None
+
+
 def resolve(arg: Value, extent: int, position: int = 0, count: int = 1) -> Subscript:
     """One subscript: ':', a Python `range` of 1-based positions, or a value. It may lie past the extent."""
     kind = type(arg)
@@ -97,6 +116,8 @@ def resolve(arg: Value, extent: int, position: int = 0, count: int = 1) -> Subsc
     if array.dtype.kind == "b":
         where = array.ravel(order="F").nonzero()[0]
         return Subscript(where, found_shape(array.shape, where.size), int(where[-1]) + 1 if where.size else 0)
+    if run := as_run(array):
+        return Subscript(slice(run.start - 1, run[-1], run.step), array.shape, run[-1])
     numbers = to_numbers(array).ravel(order="F")
     if not numbers.size:
         return Subscript(slice(0, 0), array.shape, 0)

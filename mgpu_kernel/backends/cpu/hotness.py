@@ -100,6 +100,8 @@ def numpy_seconds(kernel: Kernel) -> float:
         return loop.likely_trips * sum(2e-6 + _node_seconds(node, extent) for node in loop.trip)
     if kernel.kind == "fft":
         return 1e-5 + kernel.flops / (6e9 * min(CORES, 4))
+    if kernel.kind == "spmv":
+        return 3e-5 + 1e-9 * extent + kernel.flops / 2e9
     if kernel.kind == "conv":
         return 3e-9 * extent + kernel.flops / 2e10
     if kernel.kind in _IN_ORDER_SECONDS:

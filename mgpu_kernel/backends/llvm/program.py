@@ -21,6 +21,7 @@ from mgpu_kernel.backends.llvm.cpython import data_of
 from mgpu_kernel.backends.llvm.kernels.conv import Convolution, Sums
 from mgpu_kernel.backends.llvm.kernels.elementwise import Elementwise, Row, Stage
 from mgpu_kernel.backends.llvm.kernels.kinds import THREAD_SECONDS, element_seconds, nest_of
+from mgpu_kernel.backends.llvm.kernels.spmv import SparseProduct
 from mgpu_kernel.backends.llvm.kernels.tiled_product import Tile, TiledProduct
 from mgpu_kernel.backends.llvm.space import MOST_TASKS, Box, Space, halves, overlap, volume
 from mgpu_kernel.backends.llvm.values import I64, TYPES, select
@@ -82,7 +83,7 @@ class Program:
         self.work = element_seconds(kernel) * kernel.visits * (_LOOP_TRIPS if kernel.kind == "loop" else 1)
         self.work = max(self.work, kernel.bytes_moved / 5e10)
         # It is ten times slower if compiled in haste.
-        self.needs_registers = kind in (Convolution, TiledProduct)
+        self.needs_registers = kind in (Convolution, SparseProduct, TiledProduct)
         self.may_be_long = kernel.kind == "repeat" or self.work > _LONG_SECONDS
         tasks = max(min(self.work / _TASK_SECONDS, _ENOUGH_TASKS), self.work / _LONG_TASK_SECONDS)
         tasks = max(1, min(int(tasks), MOST_TASKS))

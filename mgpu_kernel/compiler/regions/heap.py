@@ -15,7 +15,7 @@ from mgpu_kernel.backends.llvm import cpython as py
 from mgpu_kernel.backends.llvm.builder import Builder
 from mgpu_kernel.backends.llvm.translate import CODE, inlined, routine
 from mgpu_kernel.backends.llvm.values import ADDRESS, I8, I64, Pointer, Value, Whole
-from mgpu_kernel.compiler.kinds import Numeric, fits, kind_of
+from mgpu_kernel.compiler.kinds import Numeric, fits, is_complex_by_class, kind_of
 from mgpu_kernel.compiler.regions.slots import as_held, conformed
 from mgpu_kernel.engine.lazy import Lazy
 from mgpu_kernel.graph.nodes import BOOL, C128, F64, I32
@@ -124,6 +124,8 @@ def _conformed(value: Any, dtype: np.dtype, rank: int, holder: Any, key: Any) ->
         raise TypeError
     array = conformed(value, dtype, rank)
     if type(value) in (np.ndarray, Lazy) and (array.dtype, array.shape) == (value.dtype, value.shape):
+        if type(value) is Lazy and is_complex_by_class(array) != value.stays_complex:
+            return array  # it has turned out to be real
         if type(holder) is dict and holder.get(key) is value:
             holder[key] = array
         elif type(holder) is Cell and holder.data[at := np.unravel_index(key, holder.shape, "F")] is value:

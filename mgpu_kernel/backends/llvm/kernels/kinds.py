@@ -11,6 +11,7 @@ from mgpu_kernel.backends.llvm.kernels.matmul import Product
 from mgpu_kernel.backends.llvm.kernels.reduce import Reduce
 from mgpu_kernel.backends.llvm.kernels.repeat import Repeating
 from mgpu_kernel.backends.llvm.kernels.scan import Compress, Scan
+from mgpu_kernel.backends.llvm.kernels.spmv import SparseProduct
 from mgpu_kernel.backends.llvm.kernels.stores import Accumulate, Scatter, Update
 from mgpu_kernel.backends.llvm.kernels.tiled_product import TiledProduct
 from mgpu_kernel.graph.kernel import Kernel, LoopKernel, own_cost, structural
@@ -25,6 +26,7 @@ NESTS: dict[str, type[Elementwise]] = {
     "scatter": Scatter,
     "accumulate": Accumulate,
     "matmul": Product,
+    "spmv": SparseProduct,
     "conv": Convolution,
     "fft": fft.Transform,
     "repeat": Repeating,
@@ -32,7 +34,7 @@ NESTS: dict[str, type[Elementwise]] = {
 }
 _IN_ORDER = ("scatter", "accumulate")
 THREAD_SECONDS = 8e-6  # of work that make another thread worth having
-_FLOPS = {"matmul": 8e10, "conv": 4e10, "fft": 3e10}  # of one core
+_FLOPS = {"matmul": 8e10, "conv": 4e10, "fft": 3e10, "spmv": 4e9}  # of one core
 _CACHE_BYTES = 1 << 24
 _MOST_FUSED_WEIGHT = 40
 _MOST_REPEATS = 16  # of a node in one element, as under a fold
