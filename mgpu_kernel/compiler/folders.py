@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from mgpu_kernel.runtime.registry import BUILTINS
 from mgpu_kernel.runtime.values import DTYPES
 from mgpu_kernel.syntax.source import CODE_SUFFIXES
 
@@ -46,6 +47,7 @@ class Folders:
 
     def __init__(self) -> None:
         self.path: list[Path] = []
+        self.behind: set[Path] = set()  # those of the path that come after the library
         self._current: Path | None = None
         self._listings: dict[Path, set[str]] = {}
         self._searched: tuple[list[Path], set[str]] = [], set()  # some folders, and all that they hold
@@ -85,6 +87,8 @@ class Folders:
         if roots is None and not self._may_hold([f"+{packages[0]}"] if packages else [class_folder, *wanted]):
             return None
         for folder in self.package_folders(packages, self.folders() if roots is None else roots):
+            if folder in self.behind and folder != self._current and name in BUILTINS:
+                continue
             entries = self.listing(folder)
             if class_folder in entries and (file := self.file_in(folder / class_folder, last)):
                 return file

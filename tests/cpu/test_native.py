@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pytest
+import scipy.sparse
 from engine.test_replay import GRID, LOOPS, ONE_KERNEL, variables
 from programs import Program
 
@@ -181,3 +182,14 @@ def test_a_loop_in_one_kernel_steps_each_element_once_a_trip(run_natively, make_
     assert "inside one kernel" in [op.method for op in found.result.plan.ops]
     assert (found["n"] == 30).all()
     np.testing.assert_allclose(found["x"], expected["x"], atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(700, 1), (700, 3)])
+def test_sparse_products(run_natively, shape):
+    matrix = scipy.sparse.random_array((901, 700), density=0.004, format="csc", random_state=0)
+    x = np.random.default_rng(0).random(shape)
+    x[5] = np.inf
+    session = run_natively("y = A*x; z = A*(1 - x(end:-1:1, :));", A=matrix, x=np.asfortranarray(x))
+    np.testing.assert_allclose(session["y"], matrix @ x, 1e-14)
+    np.testing.assert_allclose(session["z"], matrix @ (1 - x[::-1]), 1e-14)
+    assert sum(op.count for op in session.result.plan.ops if op.kind == "spmv") == 2 <= len(session.calls)

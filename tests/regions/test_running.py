@@ -136,3 +136,11 @@ def test_open_and_declared_signatures_are_native(cpu, monkeypatch, call, functio
     cpu.run(f"s = 0; for k = 1:300000, s = s + {call}; end\n{function}")
     assert cpu["s"] == 300000 * 300001 / 2 + 6 * 300000
     assert 0 < len(frames) < 30000
+
+
+def test_a_field_that_has_turned_real_stays_real_when_a_compiled_loop_reads_it(make_session):
+    session = make_session("cpu", loops="always", plan="on")
+    session.run("""A = magic(6); s.a = A; s.a(3:4, [1 3 2 6 5 4]) = A(1:2, :) + 1i*(0*A(1:2, :));
+        for k = [4 1 2], M = real(s.a.*A); end
+        is_real = isreal(s.a);""")
+    assert session["is_real"]

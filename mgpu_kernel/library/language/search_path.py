@@ -64,6 +64,7 @@ def _path_text() -> str:
 def _set_path(folders: Iterable[Path]) -> None:
     catalog = context.active.catalog
     catalog.path[:] = dict.fromkeys(folders)
+    catalog.behind &= set(catalog.path)
     catalog.refresh()
 
 
@@ -86,7 +87,9 @@ def addpath(first: Value, *others: Value, nargout: int) -> str | None:
                 "MATLAB:mpath:nameNonexistentOrNotADirectory",
                 f"Name is nonexistent or not a directory: {folder}",
             )
-    kept = [folder for folder in context.active.catalog.path if folder not in added]
+    catalog = context.active.catalog
+    kept = [folder for folder in catalog.path if folder not in added]
+    catalog.behind = catalog.behind.union(added) if at_end else catalog.behind.difference(added)
     _set_path(kept + added if at_end else added + kept)
     return before if nargout else None
 

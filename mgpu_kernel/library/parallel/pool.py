@@ -164,9 +164,9 @@ class Batch:
         active = context.active
         self.pool, self.token = pool, uuid.uuid4().hex
         settings = dataclasses.asdict(active.engine.settings) | {"plan": "off"}
-        folders = [str(each) for each in active.catalog.folders()]
+        folders = ([*map(str, each)] for each in (active.catalog.folders(), active.catalog.behind))
         packed = pack(job, with_cells=True)
-        parcel: Any = Parcel(self.token, pool.token, packed, active.new_session, settings, folders)
+        parcel: Any = Parcel(self.token, pool.token, packed, active.new_session, settings, *folders)
         workers = pool.workers()
         # Dask would put a few tasks that share their data on one worker.
         hints = places or (workers if 1 < len(shares) <= 2 * len(workers) else ())

@@ -32,6 +32,7 @@ class Parcel:
     new_session: Callable[[str], Any]
     settings: dict[str, str]
     folders: list[str]  # the current one, then the path
+    behind: list[str]  # those that come after the library
 
     def __sizeof__(self) -> int:
         return len(self.job)  # for the scheduler's estimates
@@ -95,6 +96,7 @@ class _Guest:
         with contextlib.suppress(OSError):  # another machine need not have the folder
             os.chdir(parcel.folders[0])
         active.catalog.path = [Path(each) for each in parcel.folders[1:] if os.path.isdir(each)]
+        active.catalog.behind = set(map(Path, parcel.behind))
         self._job, active.catalog.from_cells = unpack(parcel.job)
         self._token = parcel.token
 

@@ -8,6 +8,13 @@ assert(exist('triple', 'file') == 2 && triple(2) == 6)
 assert(~isempty(strfind(which('triple'), 'triple.m')))
 rmpath(genpath(folder));
 assert(exist('triple') == 0)
+write(fullfile(folder, 'deeper', 'nthroot.m'), 'function y = nthroot(x, n), y = 0; end');
+addpath(genpath(folder), '-end');
+assert(triple(1) == 3 && nthroot(8, 3) == 2)
+addpath(genpath(folder));
+assert(nthroot(8, 3) == 0)
+rmpath(genpath(folder));
+delete(fullfile(folder, 'deeper', 'nthroot.m'));
 before = pwd;
 run(fullfile(folder, 'sets_total.m'));
 assert(total == 11 && strcmp(pwd, before))
