@@ -77,7 +77,7 @@ def found_shape(mask: Shape, count: int) -> Shape:
 
 @functools.lru_cache(32)
 def _bytes_of(run: range) -> bytes:
-    return np.arange(run.start, run.stop, run.step, F64).tobytes()
+    return np.arange(run.start, run.stop, run.step, dtype=F64).tobytes()
 
 
 def as_run(index: np.ndarray) -> range | None:
