@@ -47,6 +47,9 @@ OBSERVATION = 0.1  # of the same, for which they then do
 OF_ARRAY_CALLS = 0.25  # of a function's saving on arrays: much stays in the library, and callers count it too
 DEFERRAL = 0.04  # that code inside a loop waits, so that the loop can be compiled with it inside
 REGION, NODE = 0.08, 2.5e-4  # to compile
+SHARED_REGION = 0.05  # of that, which only the first region pays
+LONG_ENTRY = 8 * LOOP_ENTRY  # of saving, from which an inner loop loses little by being compiled alone
+WRITTEN_AGAIN = 1.5  # times that a loop with long trips is compiled, having been seen only once
 WRITTEN_LINE = 3e-5  # of a region that is written again
 LLVM_LINE = 4e-5  # the part of that which can go on in the background
 SURE_SHARE = 0.25  # of an interpreted run's time, which is all that the savings above may come to
@@ -97,6 +100,24 @@ def probes_in(body: list[tree.Stmt], seen: set[Any]) -> Iterator[Probe]:
                 yield from probes_in(tier.body, seen)
 
 
+def outer_loops_in(body: Any, seen: set[Any]) -> Iterator[Any]:
+    """The tiers of the loops that some code and its callees run, but not of the loops inside those."""
+    waiting = [body]
+    while waiting:
+        node = waiting.pop()
+        if type(node) is list:
+            waiting += node
+        elif type(node) in _LOOPS:
+            if node.note is not None and node.note.site is not None:
+                yield node.note.site.tier
+        elif (parts := tree.PARTS[type(node)]) is not None:
+            tier = node.note and tier_of(node.note.callee)
+            if tier is not None and tier not in seen and not tier.is_refused:
+                seen.add(tier)
+                waiting.append(tier.body)
+            waiting += parts(node)
+
+
 def weigh(body: Any, known: dict[Any, Weight] | None = None) -> Weight:
     """What native code would save on some IR. Code of which much has never run saves only a share of that."""
     seconds, count, size, native, steps, unseen = 0.0, 0, 0, 0.0, _FEW_STEPS, 0
@@ -135,7 +156,7 @@ def _loop_weight(body: Weight, site: Any) -> Weight:
     if (arrays.elements.is_taken or is_replayed) and not site.race.is_native:
         return body._replace(seconds=0.0, size=_IN_KERNELS)
     seconds = _CALL + trips * (body.seconds + _STATEMENT)
-    return body._replace(seconds=min(seconds, LOOP_ENTRY) if tier.is_compiled else seconds)
+    return body._replace(seconds=min(seconds, LOOP_ENTRY) if tier.is_compiled or tier.promised else seconds)
 
 
 def _native_seconds(node: tree.Node, name: str, size: int) -> float:

@@ -200,6 +200,7 @@ class StoreWatcher(Watcher):
         _, holder, name, *path = operands
         steps = path[0][:-1] if type(path[0]) is list else ()
         before = [_shape(each) for each in along(holder[name], steps)]
+        fields = _field_count(along(holder[name], steps)[-1])
         self.operation(*operands)
         probe, passed = self.probe, along(holder[name], steps)
         changes = [
@@ -211,7 +212,9 @@ class StoreWatcher(Watcher):
         for node, value in zip(ir.path_of(self.node)[:-1], passed, strict=False):
             probe_of(node).see((value,))
         if len(passed) > len(steps):
-            probe.grows |= changes[-1]
+            probe.grows |= changes[-1] or (
+                type(self.node) is tree.DynamicField and fields != _field_count(passed[-1])
+            )
             probe.see(passed[-1:])
             kind, key = path[0][-1] if type(path[0]) is list else ("(", path)
             given = () if kind == "." else key
@@ -220,6 +223,10 @@ class StoreWatcher(Watcher):
 
 def _shape(value: Value) -> Any:
     return value.shape if isinstance(value, Boxed) or type(value) in _ARRAYS else type(value)
+
+
+def _field_count(value: Value) -> int:
+    return len(value) if type(value) is dict else 0
 
 
 def along(value: Value, steps: Sequence[tuple[str, Any]]) -> list[Value]:

@@ -119,11 +119,15 @@ class Tier:
         self.next_look = self.runs + max(math.ceil(wait), 1)
         return False
 
+    def watch(self, enough: float = math.inf) -> None:
+        """Have each probe take more samples, unless it has so many."""
+        for probe in itertools.islice(costs.probes_in(self.body, {self}), costs.MOST_NODES):
+            if probe.samples < enough:
+                probe.arm(_WATCHED_RUNS)
+
     def _observe(self, is_likely: bool) -> float:
         """Take more samples, and give for how many runs."""
-        for probe in itertools.islice(costs.probes_in(self.body, {self}), costs.MOST_NODES):
-            if probe.samples < _ENOUGH_SAMPLES:
-                probe.arm(_WATCHED_RUNS)
+        self.watch(_ENOUGH_SAMPLES)
         if is_likely:
             from mgpu_kernel.backends.llvm import jit
 
@@ -142,6 +146,7 @@ class LoopTier(Tier):
         super()._start()
         self.native_runs = self.array_runs = 0
         self.native_seconds = 0.0
+        self.promised = 0.0  # runs to come, if a loop around it has left it to be compiled by itself
 
     def cool(self) -> None:
         super().cool()
@@ -151,13 +156,50 @@ class LoopTier(Tier):
     def body(self) -> list[tree.Stmt]:
         return ir.trip_of(self.site.loop)
 
+    def _leaves_to_inner_loops(self, left: float) -> bool:
+        """Whether its long inner loops hold so much of its time that they had better be compiled alone.
+
+        They are ready sooner, and are not written again when something around them changes.
+        """
+        if context.active.engine.settings.loops == "always":
+            return False
+        seen: set[Any] = {self}
+        promises, price = {}, 0.0
+        for tier in (each for each in costs.outer_loops_in(self.body, seen) if each.entries):
+            weight, runs = tier.weigh(), left * tier.runs / self.runs
+            is_long = weight.seconds * tier.runs / tier.entries > costs.LONG_ENTRY
+            cost = weight.to_compile - costs.SHARED_REGION
+            if is_long and runs * weight.seconds > weight.to_compile and not (tier.native or tier.is_refused):
+                promises[tier], price = runs, price + cost
+        if not promises or any(each.promised for each in promises):
+            return False
+
+        def weigh_with(promised: dict[LoopTier, float]) -> costs.Weight:
+            for tier, runs in promised.items():
+                tier.promised = runs
+            for each in seen:
+                each.as_callee = 0, each.as_callee[1]
+            return self.weigh()
+
+        rest = weigh_with(promises)
+        if left * rest.seconds + price > self.weight.to_compile * costs.WRITTEN_AGAIN - costs.SHARED_REGION:
+            weigh_with(dict.fromkeys(promises, 0.0))
+            return False
+        for tier in promises:
+            tier.next_look = tier.runs
+        self.spent, self.next_look = self.runs * rest.seconds, 4 * self.runs
+        return True
+
     def advance(self, frame: Frame, trips: Any, done: int, *, is_inside_loop: bool) -> float:
         """Run trips natively from trip `done`, if that pays. Gives how many are then done: infinity at a `break`."""
         is_counted = trips.total < math.inf and not self.site.may_end_early
         usual = (self.runs + self.native_runs - done) / max(self.entries - 1, 1)
         left = trips.total - done if is_counted else min(trips.total - done, max(usual - done, done))
         if self.native is None and not self.site.race.is_native:
-            if not self.is_due(left * is_counted, is_inside_loop=is_inside_loop):
+            sure = max(left * is_counted, self.promised)
+            if not self.is_due(sure, is_inside_loop=is_inside_loop and not self.promised):
+                return done
+            if self._leaves_to_inner_loops(max(sure, self.runs)):
                 return done
             if not costs.suits_cpu(self.weight):
                 self.next_look = 2 * self.runs

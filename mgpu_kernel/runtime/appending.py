@@ -25,6 +25,7 @@ from mgpu_kernel.runtime.values import (
 )
 
 _FEWEST_ROWS = 1000  # of a matrix to which a row is added by a store, since joining costs more
+_FEWEST_STORED = 1 << 14  # elements of a vector to which several are added by a store, likewise
 _GROWING = (np.ndarray, Cell, StringArray, StructArray, Lazy)
 
 
@@ -66,6 +67,8 @@ def _place_after(target: Value, part: Value, axis: int) -> Sequence[Value] | Non
     added = shape_of(part)
     if added == (1, 1) and shape[1 - axis] == 1 < shape[axis]:
         return (shape[axis] + 1.0,)
+    if type(target) is np.ndarray and 1 in shape and target.size < _FEWEST_STORED:
+        return None
     if (
         len(added) != 2
         or not all(added)

@@ -25,6 +25,7 @@ from mgpu_kernel.runtime.values import CHAR, Boxed, Cell, Record, StructArray
 BOXED_DATA = py.slot_word(Boxed, "data")
 RECORD_FIELDS = py.slot_word(Record, "fields")
 _READABLE = py.IN_COLUMNS | py.ALIGNED
+_ONE_BY_ONE = np.ones(2, np.int64)
 MOST_ELEMENTS = 1 << 27  # the interpreter makes larger arrays, after a look at the free memory
 _MOST_MOVED = 1 << 17  # bytes: the interpreter adds rows to a larger matrix, and leaves room for more
 NOT_TEXT, NO_CHARACTERS = -2, -1
@@ -143,6 +144,12 @@ def as_array(thing: Any, dtype: Any, rank: int, place: Any, holder: Any, key: An
     """An object as an array in column order. It was read from a dict by a key, or from a cell at a position."""
     if is_like(thing, dtype, rank):
         return thing
+    if py.has_type(thing, float) and py.is_same(dtype, F64) and rank == 2:
+        element = py.number_in(thing)[0]
+        array = allocate(place, dtype, rank, CODE.typed(_ONE_BY_ONE.ctypes.data).at(I64))
+        if not py.is_null(array):
+            py.data_of(array).at(F64)[0] = element
+        return array
     axes, number = (
         py.api(CODE, "PyLong_FromSsize_t", ADDRESS, rank),
         py.api(CODE, "PyLong_FromSsize_t", ADDRESS, position),

@@ -78,6 +78,8 @@ class HotLoop(Versions):
             while done < trips.total and self._is_ready(frame, trips, left):
                 if (reached := self._run(frame, trips, int(done))) is None:
                     self._note(frame, trips)
+                    if not self.misfits:  # what follows from the new kinds is to be seen too
+                        tier.watch()
                     self.misfits, self._backoff = self.misfits + self._backoff, min(2 * self._backoff, 64)
                     tier.next_look = tier.runs + self._backoff // 2
                     break

@@ -53,6 +53,8 @@ class Targets(Mapping):
             value = self._apart(value)
         if isinstance(target, ir.Variable):
             return self._set_field(self.home(root.name), containers.key_of(self, root.name), target, value)
+        if isinstance(target, tree.DynamicField) and (probe_of(target).grows or self.is_cautious):
+            raise Uncovered  # the interpreter checks a new name
         container = self._container(target.base, evaluated, target)  # type: ignore[attr-defined]
         if isinstance(target, tree.Field | tree.DynamicField):
             struct = containers.fields_of(self, container, target, is_store=True)

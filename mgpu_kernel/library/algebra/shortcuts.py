@@ -5,6 +5,7 @@ A shortcut gives None for whatever is unusual, and the builtin itself then runs.
 
 from __future__ import annotations
 
+import functools
 import math
 from types import NoneType
 
@@ -18,6 +19,7 @@ from mgpu_kernel.runtime.registry import shortcut
 from mgpu_kernel.runtime.values import Value
 
 _SQUARES = {(n, n) for n in range(2, 7)}
+_TRIANGLES = {(n, n) for n in range(2, 65)}
 _VECTORS = {shape for n in range(2, 17) for shape in ((n, 1), (1, n))}
 
 
@@ -60,9 +62,29 @@ def _solve_three(elements: list[float], right: list[float]) -> np.ndarray | None
     return x
 
 
+@functools.cache
+def _below_diagonal(order: int) -> np.ndarray:
+    return np.tri(order, k=-1, dtype=bool)
+
+
+def _substitute(a: np.ndarray, b: np.ndarray) -> np.ndarray | None:
+    """For a triangular matrix that is well conditioned."""
+    is_lower = bool(np.count_nonzero(a[below := _below_diagonal(len(a))]))
+    if b.ndim != 2 or len(b) != len(a) or not b.size or (is_lower and np.count_nonzero(a.T[below])):
+        return None
+    if not lapack("trcon", F64)(a, uplo="L" if is_lower else "U")[0] > 1e-13:
+        return None
+    return lapack("trtrs", F64)(a, b, is_lower)[0]
+
+
 @shortcut("mldivide")
 def _mldivide(a: np.ndarray, b: np.ndarray) -> Value:
-    if not _are_doubles(a, b) or a.shape not in _SQUARES:
+    if not _are_doubles(a, b):
+        return None
+    if a.shape in _TRIANGLES and not (a.item(-1, 0) and a.item(0, -1)):
+        if (x := _substitute(a, b)) is not None:
+            return x
+    if a.shape not in _SQUARES:
         return None
     elements = a.ravel().tolist()
     if not elements[1]:  # it may be lower triangular
