@@ -107,7 +107,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
     around = context.active.state(OpenLoops)
     burst, spent, shown, is_raised = 1, 0.0, False, False
     is_inside_loop, is_open = around.count > 0, total - done > 1 and not tier.is_refused
-    compiling = around.compiling
+    compiling, sure = around.compiling, around.trips
     entries, own_entries = engine.entries, total if total < math.inf else TRIPS_OF_A_WHILE
     try:
         around.count += is_open
@@ -138,6 +138,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             around.compiling = compiling + (
                 tier.weight.to_compile if tier.is_compiled and until_look > 1 else 0
             )
+            around.trips = sure * (1 if total == math.inf or site.may_end_early else total - done)
             if mode == "auto" and (tier.makes_nodes or not tier.runs):
                 _store_arrays(site, frame)
                 is_raised = is_raised or site.threshold.try_raising(engine, awaits_region=tier.is_compiled)
@@ -152,7 +153,8 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
                         site.threshold.end_trip(engine, may_be_replayed=not site.arrays.has_given_up)
                         break
             finally:
-                now, engine.entries, around.compiling = time.perf_counter(), entries, compiling
+                now, engine.entries = time.perf_counter(), entries
+                around.compiling, around.trips = compiling, sure
                 site.seconds += now - interpreting
                 tier.runs += k + 1 - first
                 if is_racing:

@@ -33,6 +33,7 @@ class OpenLoops:
     """How many of the loops that are being interpreted may yet be compiled with all that runs inside them."""
 
     count = 0
+    trips = 1.0  # that they surely have to go, multiplied
     compiling = 0.0  # about the seconds that LLVM needs for those of them that it has begun on
 
 
@@ -104,7 +105,7 @@ class Tier:
         foreseen, cost = max(left * each, self.spent), weight.to_compile + costs.DEFERRAL * is_inside_loop
         cost += context.active.state(OpenLoops).compiling * is_inside_loop
         is_only_run = left and self.entries == 1 and not is_inside_loop
-        if is_only_run and left * each < cost:
+        if is_only_run and left * each < cost + costs.SHARED_REGION:
             self.next_look = min(self.runs + left, 8 * self.runs + 8)
             return False
         is_known = self.is_observed or (self.runs > 0 and each > costs.OBSERVATION * cost)
@@ -171,8 +172,9 @@ class LoopTier(Tier):
             cost = weight.to_compile - costs.SHARED_REGION
             if is_long and runs * weight.seconds > weight.to_compile and not (tier.native or tier.is_refused):
                 promises[tier], price = runs, price + cost
-        if not promises or any(each.promised for each in promises):
+        if not promises:
             return False
+        before = {tier: tier.promised for tier in promises}
 
         def weigh_with(promised: dict[LoopTier, float]) -> costs.Weight:
             for tier, runs in promised.items():
@@ -183,7 +185,7 @@ class LoopTier(Tier):
 
         rest = weigh_with(promises)
         if left * rest.seconds + price > self.weight.to_compile * costs.WRITTEN_AGAIN - costs.SHARED_REGION:
-            weigh_with(dict.fromkeys(promises, 0.0))
+            weigh_with(before)
             return False
         for tier in promises:
             tier.next_look = tier.runs
@@ -196,6 +198,8 @@ class LoopTier(Tier):
         usual = (self.runs + self.native_runs - done) / max(self.entries - 1, 1)
         left = trips.total - done if is_counted else min(trips.total - done, max(usual - done, done))
         if self.native is None and not self.site.race.is_native:
+            if is_inside_loop and is_counted and trips.total * self.weight.seconds > costs.LONG_ENTRY:
+                self.promised = max(self.promised, trips.total * (context.active.state(OpenLoops).trips - 1))
             sure = max(left * is_counted, self.promised)
             if not self.is_due(sure, is_inside_loop=is_inside_loop and not self.promised):
                 return done

@@ -6,10 +6,13 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 from mgpu_kernel.compiler import functions
 from mgpu_kernel.compiler.regions import host, hot_loop
+from mgpu_kernel.compiler.regions.handover import Remainder
+from mgpu_kernel.compiler.regions.versions import Versions
 from mgpu_kernel.runtime.frames import Frame
 
 
@@ -144,3 +147,28 @@ def test_a_field_that_has_turned_real_stays_real_when_a_compiled_loop_reads_it(m
         for k = [4 1 2], M = real(s.a.*A); end
         is_real = isreal(s.a);""")
     assert session["is_real"]
+
+
+def test_a_sweep_leaves_its_long_inner_loop_to_be_compiled_alone(cpu, monkeypatch):
+    written, write = [], Versions.write
+    monkeypatch.setattr(
+        Versions, "write", lambda self, *a, **k: written.append(self.site.place) or write(self, *a, **k)
+    )
+    cpu.run("""for d = 1:40
+            A = expm([0 1; -d 0]*0.01); x = [1; 0];
+            for k = 1:3000, x = A*x; end
+            found(d).x = x(1); found(d).name = sprintf('%d', d);
+        end
+        last = found(end).x;""")
+    assert written == ["line 3"] and cpu["last"] == pytest.approx(np.cos(30 * 40**0.5), 1e-9)
+
+
+def test_a_new_dynamic_field_and_a_number_in_a_cell_need_no_exit(make_session, monkeypatch):
+    session, exits, begin = make_session("cpu", loops="always"), [], Remainder.__init__
+    monkeypatch.setattr(Remainder, "__init__", lambda *args: exits.append(0) or begin(*args))
+    session.run("""names = {'a', 'b'}; lists = {[1 2 3], 4}; total = 0;
+        for k = 1:50
+            s = struct(); s.(names{mod(k, 2) + 1}) = k;
+            total = total + sum(lists{mod(k, 2) + 1}) + numel(fieldnames(s));
+        end""")
+    assert session["total"] == 300 and len(exits) < 5

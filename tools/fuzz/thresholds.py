@@ -37,6 +37,8 @@ _LOWERED: dict[str, Any] = {
     "compiler.costs.OBSERVATION": 1.0,
     "compiler.costs.REGION": 1e-5,  # so that native code takes over after a few trips
     "compiler.costs.NODE": 2e-7,
+    "compiler.costs.SHARED_REGION": 5e-6,
+    "compiler.costs.LONG_ENTRY": 8e-6,
     "compiler.costs.WRITTEN_LINE": 1e-8,
     "compiler.costs.LLVM_LINE": 1e-8,
     "compiler.costs.DEFERRAL": 1e-5,

@@ -97,6 +97,12 @@ def _on_real_matrices(name: str, operands: Sequence[Value]) -> Csc | None:
 
 
 def _operate(name: str, operands: Sequence[Value]) -> Value:
+    a, b = operands[0], operands[-1]
+    if (
+        name == "plus" and type(b) is np.ndarray is type(getattr(a, "piece", None)) and a.shape == b.shape
+    ):  # as in assembly
+        if a.piece.dtype is F64 is b.dtype:
+            return a.piece + b
     if (result := _on_real_matrices(name, operands)) is not None:
         return Sparse(result)
     for each in operands:
