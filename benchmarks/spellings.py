@@ -53,7 +53,7 @@ def timed(
     session.run("".join(f"gpuArray({name}); " for name in arrays) + "clear ans")
     run = functools.partial(session.run, code)
     first = measure.once(run)
-    warm = measure.best(run, least=2, most=4) if first < 3 else first
+    warm = measure.best(run, least=4, most=6) if first < 3 else first
     if show_plan:
         session.configure(plan="auto")
         plan = run().plan

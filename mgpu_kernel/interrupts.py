@@ -142,13 +142,26 @@ def deferrable(in_place_of: object = signal.default_int_handler) -> Iterator[Non
             raise KeyboardInterrupt
 
 
-def raise_in(thread: int, exception: type[BaseException] | None) -> None:
-    """Raise in another thread, which a signal cannot do. None withdraws the exception."""
+def raise_in(thread: int, exception: type[BaseException]) -> None:
+    """Raise in another thread, which a signal cannot do."""
     import ctypes
 
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread), exception and ctypes.py_object(exception)
-    )
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(exception))
+
+
+class _Withdrawn(BaseException):
+    pass
+
+
+def withdraw_raised() -> None:
+    """Cancel what `raise_in` may have sent to this thread, by putting another exception in its place.
+
+    If it were simply cleared, Python 3.11 would go on looking for it, and traced code would never get past that.
+    """
+    with contextlib.suppress(_Withdrawn):
+        raise_in(threading.get_ident(), _Withdrawn)
+        while True:
+            time.sleep(0)
 
 
 class _Overdue(BaseException):
@@ -174,7 +187,7 @@ def within(seconds: float, work: Callable[[], Outcome]) -> Outcome:
         finally:
             with stopping:
                 done.set()
-                raise_in(worker, None)
+                withdraw_raised()
     except _Overdue:
         done.set()
         raise TimeoutError from None

@@ -104,7 +104,12 @@ def store(target: Value | None, owned: bool, args: Sequence[Value], value: Value
             boxed.like(put(boxed.data, owned, args, _boxed_elements(boxed, value), boxed.filler()))
         )
     array = to_array(target)
-    new = _numbers_for(array, value)
+    try:
+        new = _numbers_for(array, value)
+    except MatlabError:
+        if dtype_of(value) is not None:  # a fault of the subscripts comes first, as it does on the graph
+            place(array.shape, args, shape_of(value))
+        raise
     if new.dtype != array.dtype:
         array, owned = array.astype(new.dtype, order="F"), True
     result = put(array, owned and owns_memory(array), args, new, None)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import subprocess
+import sys
+
 import pytest
 
 from mgpu_kernel import Session
@@ -35,3 +38,8 @@ def test_work_cannot_catch_its_end() -> None:
 def test_numbers_take_over(code: str, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(effort, "SECONDS_BEFORE_NUMBERS", 0.05)
     Session("cpu").run(f"syms x, {code}")
+
+
+def test_code_can_be_traced_after_a_search():
+    code = "from mgpu_kernel import Session; Session('cpu').run('syms x, int(x); profile on, y = 1; profile off')"
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=60)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mgpu_kernel.errors import MatlabError
-from mgpu_kernel.interrupts import raise_in, shield
+from mgpu_kernel.interrupts import raise_in, shield, withdraw_raised
 from mgpu_kernel.library.parallel.messages import Message, Post
 from mgpu_kernel.library.parallel.travel import pack, unpack
 from mgpu_kernel.runtime import context
@@ -143,7 +143,7 @@ def run_share(parcel: Parcel, share: bytes) -> Outcome:
             finally:
                 with _interrupting:
                     _running.clear()
-                    raise_in(threading.get_ident(), None)
+                    withdraw_raised()
         except KeyboardInterrupt:
             outcome.error = cancellation()
         except Exception as error:
