@@ -115,6 +115,13 @@ class _Watcher:
         self._made = time.monotonic()
         self._lock, self._arming = threading.Lock(), threading.Lock()
         self._thread: threading.Thread | None = None
+        for lock in (
+            self._lock,
+            self._arming,
+        ):  # a child would wait for ever for what the thread held at a fork
+            os.register_at_fork(
+                before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+            )
 
     def arm(self) -> None:
         with self._arming:
