@@ -108,6 +108,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
     burst, spent, shown, is_raised = 1, 0.0, False, False
     is_inside_loop, is_open = around.count > 0, total - done > 1 and not tier.is_refused
     compiling, sure = around.compiling, around.trips
+    own_sure = 1 if total == math.inf or site.may_end_early else max(total / 2, 1)
     entries, own_entries = engine.entries, total if total < math.inf else TRIPS_OF_A_WHILE
     try:
         around.count += is_open
@@ -135,10 +136,8 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             until_look = tier.next_look - tier.runs if mode != "never" else burst
             first, stop = int(done), int(min(done + max(min(burst, until_look), 1), total))
             engine.entries = entries * own_entries
-            around.compiling = compiling + (
-                tier.weight.to_compile if tier.is_compiled and until_look > 1 else 0
-            )
-            around.trips = sure * (1 if total == math.inf or site.may_end_early else total - done)
+            around.compiling = compiling + tier.weight.to_compile * tier.is_compiled
+            around.trips = sure * own_sure
             if mode == "auto" and (tier.makes_nodes or not tier.runs):
                 _store_arrays(site, frame)
                 is_raised = is_raised or site.threshold.try_raising(engine, awaits_region=tier.is_compiled)

@@ -33,7 +33,7 @@ class OpenLoops:
     """How many of the loops that are being interpreted may yet be compiled with all that runs inside them."""
 
     count = 0
-    trips = 1.0  # that they surely have to go, multiplied
+    trips = 1.0  # that they surely have to go on average, multiplied
     compiling = 0.0  # about the seconds that LLVM needs for those of them that it has begun on
 
 

@@ -9,7 +9,7 @@ import threading
 import numpy as np
 import pytest
 
-from mgpu_kernel.compiler import functions
+from mgpu_kernel.compiler import functions, loops
 from mgpu_kernel.compiler.regions import host, hot_loop
 from mgpu_kernel.compiler.regions.handover import Remainder
 from mgpu_kernel.compiler.regions.versions import Versions
@@ -172,3 +172,15 @@ def test_a_new_dynamic_field_and_a_number_in_a_cell_need_no_exit(make_session, m
             total = total + sum(lists{mod(k, 2) + 1}) + numel(fieldnames(s));
         end""")
     assert session["total"] == 300 and len(exits) < 5
+
+
+def test_the_length_of_bursts_does_not_move_the_trip_at_which_code_takes_over(make_session, monkeypatch):
+    def native_trips_with(seconds):
+        monkeypatch.setattr(loops, "_BURST_SECONDS", seconds)
+        result = make_session("cpu").run("""rng(1); W = randn(9); x = randn(9, 1);
+            for sweep = 1:150
+                W = W'; for k = 1:sweep*3, x = tanh(W*x); end
+            end""")
+        return [(op.line, op.trips) for op in result.plan.ops if op.kind == "loop"]
+
+    assert native_trips_with(0.0) == native_trips_with(1e9) != []

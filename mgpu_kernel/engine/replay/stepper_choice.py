@@ -77,7 +77,7 @@ class Steppers:
             raise Unfit(self._refusal)  # ordinary execution can keep the rest of the trip on the GPU
         self._on_cpu = self._on_cpu or CpuSteppers(engine, self.body, self.kernels, against_gpu)
         stepper = self._on_cpu.choose(trips if lasts(2) else 1)
-        self._cpu_trip_seconds = stepper.trip_seconds
+        self._cpu_trip_seconds = self._on_cpu.replay.trip_seconds  # which no clock has set
         return stepper
 
     def _is_worth_tiles(self, trips: float, done: int, lasts: Callable[[int], bool]) -> bool:
