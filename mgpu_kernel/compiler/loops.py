@@ -122,6 +122,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             may_be_arrays = columns is None and not (is_listing or site.race.is_native)
             is_racing = mode == "auto" and engine.may_use_gpu
             if engine.settings.loops != "never" and may_be_arrays and site.arrays.is_due(frame, trips, done):
+                _end_failed_trace()
                 _store_arrays(site, frame)
                 reached = yield from site.arrays.advance(frame, trips, int(done))
                 count, done = int(reached - done) if reached < math.inf else 1, reached
@@ -129,6 +130,7 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
                 if is_racing:
                     site.race.ran(count, time.perf_counter() - began, total - done)
             elif mode != "never" and tier.runs >= tier.next_look:
+                _end_failed_trace()
                 done = tier.advance(frame, trips, int(done), is_inside_loop=is_inside_loop)
             if done >= total:
                 return
@@ -172,6 +174,13 @@ def remaining_trips(site: LoopSite, frame: Frame, trips: Trips, done: float = 0)
             site.threshold.restore(engine)
         if shown:
             context.active.console.progress(f"loop {id(site)}", None, "")
+
+
+def _end_failed_trace() -> None:
+    """The trace of a loop around this one may have put off statements, which other code must not get ahead of."""
+    active = context.active
+    if active.before_effect and active.engine.tape is None:
+        active.effects += 1
 
 
 def _store_arrays(site: LoopSite, frame: Frame) -> None:

@@ -360,3 +360,17 @@ def test_a_listener_of_a_figure_runs_on_its_own_trip(gpu):
         for k = 1:40, u = u' + g; xlim([0 k]); end
         function bump(~, ~), global g, g = g + 1; end""")
     assert gpu["u"][0, 0] == sum(range(40))
+
+
+@pytest.mark.parametrize("loops", ["auto", "always"])
+def test_an_inner_loop_does_not_get_ahead_of_what_a_failed_trace_has_put_off(session, loops):
+    session.configure(loops=loops)
+    session.run("""x = mod((1:40000)'.^2, 11); s = 0;
+        for j = 1:13
+            for k = 1:20
+                s = s + length(num2str(x(1)*k));
+                s = s + numel(unique(x(1:4)));
+                x = abs(x);
+            end
+        end""")
+    assert session["s"] == 13 * (31 + 80)

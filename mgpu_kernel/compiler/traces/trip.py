@@ -46,6 +46,7 @@ class TracedTrip:
     """Call `begin` just before a trip, which then runs with `counter` as its loop variable; then `finish`."""
 
     is_open = False
+    _earlier_fault = ""  # of its trace, when it was abandoned
     can_be_redone = False  # whether its driver sees a `FailedReport` that is raised inside the trip
 
     @uninterrupted
@@ -144,8 +145,9 @@ class TracedTrip:
                 is_carried = type(value) is Lazy or name not in self.temporaries
                 self.holdings.set(name, ordinary(map_leaves(value, restored)) if is_carried else value)
         queue = [each._replace(values=[map_leaves(x, restored) for x in each.values]) for each in self.queue]
-        start = self.start if self.can_be_redone else None
+        start, fault = self.start if self.can_be_redone else None, self.trace.fault
         self._release()
+        self._earlier_fault = fault
         for position, each in enumerate(queue):
             try:
                 run_at(each.moment, each.report, frame, each.values)
@@ -168,7 +170,7 @@ class TracedTrip:
         `may_skip` are the only variables that the replay may leave unassigned.
         """
         if not self.is_open:
-            return "Each trip calls a function with effects that cannot wait."
+            return self._earlier_fault or "Each trip calls a function with effects that cannot wait."
         # The trace stays open: `x(mask)` makes its nodes only when it is first looked at.
         ends = self._current()
         fault = self._fault(ends)
