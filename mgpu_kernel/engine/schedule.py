@@ -23,6 +23,7 @@ _EXPANSION = 4  # a node so many times larger than all that it reads is not wort
 _MOST_EXPANDED = 1 << 24  # elements of such a node, if it is dear
 _GLANCE = 64  # a kernel so many times smaller than a node computes the elements that it needs again
 _ABOUT_HALF = 0.52  # of an array; a smaller part counts as half too, since each is written out
+_MOST_PATHS = 1000  # by which a node is read; along a chain of joins they double at each
 _MANY = 1000  # reads of each element
 _PRODUCT_TILE = 32  # the least extent of one
 _LIBRARY_CALLS = frozenset({"fft", "matmul", "sort", "argsort", "conv", "spmv", "accumulate"})  # on the CPU
@@ -299,6 +300,8 @@ class _Scheduler:
 
     def _worth_storing(self, node: Node, reads: set[_Read]) -> str:
         weight = self.weight[node]
+        if len(reads) > _MOST_PATHS:
+            return "reused"
         if node.size == 1:
             return "reused" if weight > _SCALAR_BUDGET and any(read.repeats > 1 for read in reads) else ""
         is_glanced_at = self.target.loops or (node.varies and self.target.epilogues)

@@ -99,3 +99,9 @@ def test_a_matrix_times_a_vector_fuses_unless_blas_is_better(cpu, product, is_su
         wanted |= {"B*u": B @ u, "A*[w w]": A @ np.c_[w, w]}
     np.testing.assert_allclose(cpu["y"], wanted[product], 1e-12)
     assert any(op.kind == "matmul" for op in result.plan.ops) != is_summed
+
+
+def test_a_glance_at_a_long_chain_of_joins_does_not_follow_every_path(cpu):
+    cpu.run("function y = turned(u), " + "u = [u(40001:end); u(1:40000)]; " * 29 + "y = u(5) + 0; end")
+    cpu.run("y = gather(turned(gpuArray((1:100000)')));")
+    assert cpu["y"] == 29 * 40_000 % 100_000 + 5
