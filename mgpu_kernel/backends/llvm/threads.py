@@ -159,6 +159,8 @@ class _Pool:
 
     @functools.cached_property
     def lead_address(self) -> int:
+        """It looks up the workers' function too, so that none of them holds llvmlite's lock at a fork."""
+        self._serve = _function_type(1)(self._machine.address(self._serve_name))
         return self._machine.address(self._lead_name)
 
     @functools.cached_property
@@ -186,9 +188,8 @@ class _Pool:
         return 0
 
     def _watch(self, number: int, bell: SimpleQueue[bool]) -> None:
-        serve = _function_type(1)(self._machine.address(self._serve_name))
         while bell.get():
-            serve(number)
+            self._serve(number)
             self._called.discard(number)
 
     def _close(self) -> None:
